@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+KERNELS := $(shell find blocks_planner -name '*.pxd')
+
+# The ROS wheels must never shadow a real ROS, so a sourced one is used as it is.
+ifdef ROS_DISTRO
+VENV_FLAGS := --system-site-packages
+TEST_EXTRAS := test,sat,view
+else
+TEST_EXTRAS := test,sat,view,ros
+endif
+
+.PHONY: demo test clean
+
+demo: $(VENV)/.demo
+	$(BIN)/blocks-planner run sussman_drop
+
+test: $(VENV)/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/python -m pytest -n auto
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
+	touch $(VENV)/COLCON_IGNORE
+
+$(VENV)/.demo: setup.py $(KERNELS) $(KERNELS:.pxd=.py) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[view]'
+	touch $@
+
+$(VENV)/.test: setup.py $(KERNELS) $(KERNELS:.pxd=.py) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$(TEST_EXTRAS)]'
+	touch $@ $(VENV)/.demo
+
+clean:
+	rm -rf $(VENV) build *.egg-info
+	find blocks_planner -name '*.so' -delete

@@ -1,0 +1,1 @@
+"""The blocks world: its three actions, its goals and its own solvers."""

@@ -1,0 +1,54 @@
+"""The ``blocks-planner`` command. Only the chosen command's module is imported."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from blocks_planner import __version__
+from blocks_planner.errors import InputError
+
+COMMANDS = {
+    "run": "play one episode in PyBullet",
+    "plan": "plan for a scenario, or for a PDDL domain and problem",
+}
+"""Each is a module of this folder, with ``configure(parser)`` and ``main(args) -> int``."""
+
+INSTALL = {
+    "pybullet": "pip install pybullet",
+    "rclpy": "source a ROS 2 installation, or run pip install '.[ros]' in the checkout",
+    "pysat": "pip install python-sat",
+    "viser": "pip install viser",
+    "yaml": "pip install PyYAML",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit status: 0 done, 1 the answer is no, 2 bad input, 3 a limit was reached."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="blocks-planner", description="Plan block towers and build them with a robot arm."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    try:
+        for name, summary in COMMANDS.items():
+            command = commands.add_parser(name, help=summary, description=summary)
+            if words[:1] == [name]:
+                module = import_module(f"blocks_planner.cli.{name.replace('-', '_')}")
+                module.configure(command)
+                command.set_defaults(main=module.main)
+        args = parser.parse_args(words)
+        return int(args.main(args))
+    except InputError as error:
+        complaint = str(error)
+    except ModuleNotFoundError as error:
+        missing = (error.name or "").partition(".")[0]
+        complaint = f"this needs {missing}: {INSTALL.get(missing, f'pip install {missing}')}"
+    except OSError as error:
+        complaint = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    print(f"error: {complaint}", file=sys.stderr)
+    return 2

@@ -1,0 +1,1 @@
+"""The messages, and the planner, monitor and executor as state machines without I/O."""

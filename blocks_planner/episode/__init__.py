@@ -1,0 +1,1 @@
+"""Scenarios, the lock-step runner, recordings and campaigns."""

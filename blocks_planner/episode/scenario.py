@@ -1,0 +1,29 @@
+"""A scenario: where the blocks start, the goal, and what goes wrong on the way."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from blocks_planner.blocks.domain import Towers
+from blocks_planner.motion.table import Table
+from blocks_planner.perception.pose import Pose
+from blocks_planner.planning.strips import State
+from blocks_planner.sim.faults import Faults
+
+
+class Scenario(NamedTuple):
+    """Blocks without an entry in ``poses`` or ``colours`` are laid out and coloured for you."""
+
+    start: Towers
+    goal: State
+    faults: Faults = Faults()
+    name: str = "scenario"
+    poses: Mapping[str, Pose] = MappingProxyType({})
+    colours: Mapping[str, tuple[float, float, float]] = MappingProxyType({})
+    block_size: float = 0.04
+    table: Table | None = None
+
+    @property
+    def blocks(self) -> list[str]:
+        """The names, as ``start`` spells and orders them."""
+        return [block for tower in self.start for block in tower]

@@ -1,0 +1,1 @@
+"""From images to poses, and from poses to atoms."""

@@ -1,0 +1,16 @@
+"""Poses, as plain tuples that need no library."""
+
+from typing import NamedTuple
+
+Vector = tuple[float, float, float]
+Quaternion = tuple[float, float, float, float]
+"""x, y, z, w."""
+
+UPRIGHT: Quaternion = (0.0, 0.0, 0.0, 1.0)
+
+
+class Pose(NamedTuple):
+    """A frame in the world: z is up, and the table top is at z = 0."""
+
+    position: Vector
+    orientation: Quaternion = UPRIGHT

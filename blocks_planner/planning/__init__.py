@@ -1,0 +1,1 @@
+"""Planning for any domain: STRIPS types, PDDL, search, heuristics and validation."""

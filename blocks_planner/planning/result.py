@@ -1,0 +1,43 @@
+"""What a planner may spend, and what it answers."""
+
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import Literal, NamedTuple
+
+from blocks_planner.planning.strips import Plan
+
+
+class Limits(NamedTuple):
+    """A search that passes one of these ends with the status ``limit``. None means no bound."""
+
+    seconds: float | None = None
+    megabytes: float | None = None
+    expansions: int | None = None
+    cancelled: Callable[[], bool] | None = None
+
+
+NO_LIMITS = Limits()
+
+
+class Result(NamedTuple):
+    """A plan, a proof that there is none, or the limit that ended the search.
+
+    An empty plan is a success: the goal holds already. ``optimal`` is true only where the
+    method guarantees it. ``details`` holds what is particular to one method, ready for JSON.
+    """
+
+    status: Literal["solved", "unsolvable", "limit"]
+    planner: str
+    plan: Plan = ()
+    optimal: bool = False
+    reason: str = ""
+    ground_actions: int = 0
+    initial_h: float | None = None
+    expanded: int = 0
+    search_seconds: float = 0.0
+    details: Mapping[str, object] = MappingProxyType({})
+
+    @property
+    def cost(self) -> int | None:
+        """The sum of the plan's action costs, or None without a plan."""
+        return sum(action.cost for action in self.plan) if self.status == "solved" else None

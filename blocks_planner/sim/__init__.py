@@ -1,0 +1,1 @@
+"""The PyBullet world, its controller, its camera and its faults."""

@@ -1,0 +1,62 @@
+"""Builds with pip and with colcon, which reads what this file prints: keep it silent."""
+
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import find_packages, setup
+
+NAME = "blocks_planner"
+KERNELS = sorted(str(path.with_suffix(".py")) for path in Path(NAME).rglob("*.pxd"))
+ROS_WHEELS = [
+    "ros-rclpy[fastrtps]",
+    "ros-diagnostic-msgs",
+    "ros-sensor-msgs",
+    "ros-std-msgs",
+    "ros-std-srvs",
+    "ros-trajectory-msgs",
+    "ros-visualization-msgs",
+]
+
+
+def shared(*folders: str) -> list[tuple[str, list[str]]]:
+    """Every file below ``folders``, to be installed under ``share/blocks_planner``."""
+    files = (path for folder in folders for path in sorted(Path(folder).rglob("*.*")))
+    return [(f"share/{NAME}/{path.parent}", [str(path)]) for path in files if path.suffix != ".pyc"]
+
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="A robot arm that plans block towers, builds them and recovers from faults",
+    long_description=Path("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[f"{NAME}*"]),
+    package_data={NAME: ["py.typed"]},
+    ext_modules=cythonize(KERNELS, quiet=True, language_level=3, build_dir="build"),
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        *shared("config", "launch", "urdf"),
+    ],
+    install_requires=["numpy", "scipy", "pybullet", "PyYAML", "rich", "toppra"],
+    extras_require={
+        "ros": ROS_WHEELS,
+        "sat": ["python-sat"],
+        "view": ["viser"],
+        "test": [
+            "Cython",
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pytest>=8,<9",
+            "pytest-timeout",
+            "pytest-xdist",
+            "ruff",
+            "types-PyYAML",
+        ],
+    },
+    entry_points={"console_scripts": [f"blocks-planner = {NAME}.cli.main:main"]},
+    zip_safe=False,
+)

@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of reference tasks, with `cases/` and `ipc/` in it."""
+    folder = os.environ.get("BLOCKS_PLANNER_REFERENCE")
+    if not folder:
+        pytest.skip("set BLOCKS_PLANNER_REFERENCE to a folder of reference tasks")
+    return Path(folder)
