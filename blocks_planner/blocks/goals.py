@@ -1,0 +1,170 @@
+"""Goals as people type them: towers, or atoms in the notation of logic or of PDDL."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from blocks_planner.blocks.consistency import ARITY, flaw
+from blocks_planner.blocks.domain import Towers, on, ontable, state_of, towers_of
+from blocks_planner.blocks.names import Names, fold, read_towers
+from blocks_planner.document import MAX_BYTES, Value, parse_document
+from blocks_planner.errors import InputError, unknown
+from blocks_planner.planning.strips import Atom, State
+
+_FORMS = "write towers, as in [[C, B, A]], or atoms, as in on(A, B), on(B, C)"
+_JOINERS = {",", ";", "∧", "^", "&", "&&", "and", ":goal"}
+_TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|'[^'\n]*'(?=[\s,)])|[(),;∧]|[^\s(),;∧"]+|\"""", re.S)
+_PUNCTUATION = {"(", ")", ";", "∧", '"'}
+
+
+def parse_goal(text: str, blocks: Iterable[str]) -> State:
+    """The goal in ``text``, with names as ``blocks`` spells them.
+
+    Towers give ``on`` atoms, and ``ontable`` for the first block of each. They say nothing of
+    other blocks, which may end anywhere. A goal that no state satisfies raises ``InputError``.
+    """
+    if len(text) > MAX_BYTES:
+        raise InputError(f"the goal is longer than the limit of {MAX_BYTES:,} characters")
+    return _parse(text.removeprefix("\ufeff"), Names(blocks))
+
+
+def _parse(text: str, names: Names) -> State:
+    if not re.match(r"\s*([\[\"'#]|-\s|goal\s*:)", text, re.I):
+        return _possible(_atoms(text, names))
+    try:
+        value = parse_document(text)._replace(label="the goal")
+        return read_goal(value.mapping(["goal"])["goal"] if value.is_mapping else value, names)
+    except InputError as error:
+        raise InputError(error.cause) from None
+
+
+def read_goal(value: Value, names: Names) -> State:
+    """The goal that is a value of a YAML document."""
+    with value.blamed():
+        if value.is_mapping:
+            raise value.error(f"the goal cannot be a mapping; {_FORMS}")
+        if not value.is_list:
+            text = "" if value.is_null else value.text()
+            return _parse(text, names) if text.startswith("[") else _possible(_atoms(text, names))
+        items = value.items()
+        if items and (any(item.is_list for item in items) or "(" not in items[0].text()):
+            return _possible(_tower_atoms(value, names))
+        # YAML splits [on(A, B)] at the comma, so gather items until their brackets close.
+        atoms: list[Atom] = []
+        first = depth = 0
+        for index, item in enumerate(items):
+            tokens = _TOKEN.findall(item.text())
+            depth += tokens.count("(") - tokens.count(")")
+            if depth <= 0 or index == len(items) - 1:
+                with items[first].blamed():
+                    text = ", ".join(part.text() for part in items[first : index + 1])
+                    atoms += _atoms(text, names)
+                first = index + 1
+        return _possible(atoms if items else _atoms("", names))
+
+
+def tower_goal(towers: Towers) -> State:
+    """The goal that ``towers`` stand on the table."""
+    return frozenset(atom for atom in state_of(towers) if atom.predicate != "clear")
+
+
+def goal_text(goal: State) -> str:
+    """The atoms, tower by tower from the top down, as ``parse_goal`` reads them."""
+    blocks = (block for tower in towers_of(goal) for block in reversed(tower))
+    rank = {block: index for index, block in enumerate(blocks)}
+    atoms = sorted(goal, key=lambda atom: (rank.get(atom.args[0], 0), atom))
+    return ", ".join(f"{p}({', '.join(map(_quote, args))})" for p, args in atoms) or "(and)"
+
+
+def _possible(atoms: Iterable[Atom]) -> State:
+    goal = frozenset(atoms)
+    if cause := flaw(goal):
+        raise InputError(f"the goal is impossible: {cause}")
+    return goal
+
+
+def _tower_atoms(value: Value, names: Names) -> list[Atom]:
+    towers = read_towers(value)
+    if not towers:
+        raise InputError(f"the goal is empty; {_FORMS}")
+    placed: dict[str, Atom] = {}
+    for tower in towers:
+        lower = None
+        for item in tower:
+            block = names.read(item)
+            atom = ontable(block) if lower is None else on(block, lower)
+            if block in placed:
+                raise item.error(f"the goal has {block} twice: {placed[block]} and {atom}")
+            placed[block], lower = atom, block
+    return list(placed.values())
+
+
+def _atoms(text: str, names: Names) -> Iterator[Atom]:
+    """Each ``on(A, B)`` or ``(on a b)``, whatever joins and brackets them."""
+    tokens = _TOKEN.findall(text)
+    if all(token.lower() in _JOINERS for token in tokens):
+        raise InputError(f"the goal is empty; {_FORMS}")
+    tokens.append("")
+    at = depth = 0
+    while token := tokens[at]:
+        at += 1
+        if token in ("(", ")"):
+            depth += 1 if token == "(" else -1
+            if depth < 0:
+                raise InputError("the goal has a ')' that closes nothing")
+        elif token.lower() in ("not", "or", "¬", "∨") or token[0] in "¬!~":
+            raise InputError(f"a goal is atoms that all hold, so it cannot use '{token}'")
+        elif token.lower() not in _JOINERS:
+            if tokens[at] == "(":
+                at += 1
+            elif at > 1 and tokens[at - 2] == "(":
+                depth -= 1
+            else:
+                raise InputError(f"cannot read the goal at {token[:60]!r}; {_FORMS}")
+            first = at
+            while tokens[at] and tokens[at] not in _PUNCTUATION:
+                at += 1
+            if tokens[at] != ")":
+                opening = " ".join(tokens[first:at]).replace(" ,", ",")[:60]
+                raise InputError(f"the goal lacks a ')' after {token}({opening}")
+            yield _atom(token, tokens[first:at], names)
+            at += 1
+    if depth:
+        raise InputError("the goal has a '(' that is never closed")
+
+
+def _atom(word: str, tokens: list[str], names: Names) -> Atom:
+    predicate = re.sub("[-_]", "", word.lower())
+    if predicate not in ARITY:
+        raise InputError(unknown("predicate", word, ARITY))
+    groups: list[list[str]] = [[]]
+    for token in tokens:
+        if token == ",":
+            groups.append([])
+        else:
+            groups[-1].append(_unquote(token))
+    # Where commas part the names, or there is but one, a name may hold spaces.
+    args = [" ".join(group) for group in groups if group]
+    if len(args) == 1 and (predicate == "on" or args[0] not in names):
+        args = next(group for group in groups if group)
+    typed = Atom(word, tuple(args))
+    if len(args) != ARITY[predicate]:
+        count = "two blocks" if predicate == "on" else "one block"
+        raise InputError(f"in {typed}: {predicate} takes {count}")
+    if predicate == "on" and fold(args[1]) == "table" and args[1] not in names:
+        predicate, args = "ontable", args[:1]
+    try:
+        return Atom(predicate, tuple(map(names.spell, args)))
+    except InputError as error:
+        raise InputError(f"in {typed}: {error.cause}") from None
+
+
+def _quote(name: str) -> str:
+    return (
+        name if re.fullmatch(r"[\w.-]+", name) else '"' + re.sub(r'["\\]', r"\\\g<0>", name) + '"'
+    )
+
+
+def _unquote(token: str) -> str:
+    if token[0] == '"':
+        return re.sub(r"\\(.)", r"\1", token[1:-1])
+    return token[1:-1] if len(token) > 1 and token[0] == token[-1] == "'" else token
