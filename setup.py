@@ -3,10 +3,20 @@
 from pathlib import Path
 
 from Cython.Build import cythonize
-from setuptools import find_packages, setup
+from setuptools import Extension, find_packages, setup
 
 NAME = "blocks_planner"
-KERNELS = sorted(str(path.with_suffix(".py")) for path in Path(NAME).rglob("*.pxd"))
+KERNELS = [
+    Extension(
+        ".".join(path.with_suffix("").parts),
+        [str(path)],
+        language="c++",
+        extra_compile_args=["-O2", "-g0"],
+    )
+    for path in sorted(Path(NAME).rglob("*.py"))
+    if path.with_suffix(".pxd").exists()
+]
+DIRECTIVES = {"language_level": 3, "infer_types": True, "cdivision": True, "auto_pickle": False}
 ROS_WHEELS = [
     "ros-rclpy[fastrtps]",
     "ros-diagnostic-msgs",
@@ -34,7 +44,7 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=[f"{NAME}*"]),
     package_data={NAME: ["py.typed"]},
-    ext_modules=cythonize(KERNELS, quiet=True, language_level=3, build_dir="build"),
+    ext_modules=cythonize(KERNELS, quiet=True, compiler_directives=DIRECTIVES, build_dir="build"),
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

@@ -1,0 +1,76 @@
+"""What the search asks of a heuristic, and the three simplest."""
+
+from numbers import Real
+
+import cython
+from cython.cimports.blocks_planner.planning.kernel.bits import count
+from cython.cimports.blocks_planner.planning.kernel.space import Space
+
+from blocks_planner.errors import InputError
+
+
+class Evaluator:
+    """A heuristic on packed states. Infinity means that the goal is out of reach.
+
+    One with more than one lane takes that many states at once, and must be consistent. One that
+    ``advises`` sets ``preferred[a]`` for the actions that it recommends in the last state it saw.
+    """
+
+    def __init__(self, space: Space) -> None:
+        self.space, self.lanes = space, 1
+
+    def __call__(self, state: frozenset) -> float:
+        value: cython.double = 0
+        packed = self.space.pack(state)
+        self.evaluate(packed.data(), 1, -1, cython.address(value))
+        return value
+
+    def expanding(self, node, state):
+        """The states that follow are successors of this one."""
+        return 0
+
+    def evaluate(self, states, total, via, values):
+        """Estimate ``total`` states. ``via`` is the action that led to the first, or -1."""
+        with cython.gil:
+            raise NotImplementedError
+
+
+class Blind(Evaluator):
+    """Zero everywhere. Admissible and consistent."""
+
+    def __init__(self, space: Space) -> None:
+        self.space, self.lanes = space, 64
+
+    def evaluate(self, states, total, via, values):
+        for lane in range(total):
+            values[lane] = 0
+        return 0
+
+
+class GoalCount(Evaluator):
+    """The number of goal atoms that do not hold: the relaxation that ignores preconditions.
+
+    Admissible where no action adds more goal atoms than it costs.
+    """
+
+    def evaluate(self, states, total, via, values):
+        values[0] = 0
+        for w in range(self.space.width):
+            values[0] += count(self.space.goal_bits[w] & ~states[w])
+        return 0
+
+
+class Function(Evaluator):
+    """A Python function of a State."""
+
+    def __init__(self, space: Space, function: object) -> None:
+        super().__init__(space)
+        self.function = function
+
+    def evaluate(self, states, total, via, values):
+        with cython.gil:
+            value = self.function(self.space.unpack(states))
+            if not isinstance(value, (int, float, Real)) or not value >= 0:
+                raise InputError(f"a heuristic must return a number, 0 or more, not {value!r}")
+            values[0] = value
+        return 0

@@ -1,0 +1,73 @@
+"""What hadd, hFF and LM-cut share: the task without deletes, and a queue for Dijkstra's order."""
+
+import cython
+from cython.cimports.blocks_planner.planning.kernel.bits import members
+from cython.cimports.blocks_planner.planning.kernel.evaluator import Evaluator
+from cython.cimports.blocks_planner.planning.kernel.relaxed import BUCKETS, Offer, unreached
+from cython.cimports.blocks_planner.planning.kernel.space import Rows, Space
+
+
+class AtomQueue:
+    """Atoms, cheapest first: a bucket for each small cost, and a heap for the rest."""
+
+    def __init__(self) -> None:
+        self.buckets.resize(BUCKETS)
+
+    def push(self, cost, atom):
+        if cost < BUCKETS:
+            self.buckets[cost].push_back(atom)
+            self.waiting += 1
+            self.cost = min(self.cost, cost)
+        else:
+            self.heap.push(Offer(-cost, atom))
+        return 0
+
+    def pop(self):
+        """The next atom, whose cost is left in ``cost``, or -1 if there is none."""
+        atom: cython.int = -1
+        if self.waiting:
+            while self.buckets[self.cost].empty():
+                self.cost += 1
+            atom = self.buckets[self.cost].back()
+            self.buckets[self.cost].pop_back()
+            self.waiting -= 1
+        elif not self.heap.empty():
+            self.cost, atom = -self.heap.top().first, self.heap.top().second
+            self.heap.pop()
+        return atom
+
+    def clear(self):
+        while self.pop() >= 0:
+            pass
+
+
+class Relaxed(Evaluator):
+    """The relaxed task, with two more atoms and one more action to spare special cases.
+
+    ``always`` holds in every state, and is the precondition of actions that have none. The last
+    action needs the goal, costs nothing and adds ``finished``.
+    """
+
+    def __init__(self, space: Space) -> None:
+        super().__init__(space)
+        self.always, self.finished = len(space.atoms), len(space.atoms) + 1
+        self.total_actions = len(space.actions) + 1
+        pre = [space.pre.row(action) for action in range(len(space.actions))] + [space.goal]
+        add = [space.add.row(action) for action in range(len(space.actions))] + [[self.finished]]
+        self.pre, self.add = Rows([row or [self.always] for row in pre]), Rows(add)
+        self.readers = self.pre.inverted(self.finished + 1)
+        self.base_cost = space.cost
+        self.base_cost.push_back(0)
+        self.listed.resize(self.finished + 1)
+        self.queue = AtomQueue()
+
+    def begin(self, state):
+        """Queue the state's atoms at no cost, list them, and return their number."""
+        self.queue.clear()
+        self.cost.assign(self.finished + 1, unreached())
+        total: cython.int = members(state, self.space.width, self.listed.data())
+        self.listed[total] = self.always
+        for i in range(total + 1):
+            self.cost[self.listed[i]] = 0
+            self.queue.push(0, self.listed[i])
+        return total + 1

@@ -1,0 +1,43 @@
+cimport cython
+from libcpp.vector cimport vector
+
+from blocks_planner.planning.kernel.bits cimport word
+from blocks_planner.planning.kernel.evaluator cimport Evaluator
+from blocks_planner.planning.kernel.frontier cimport Frontier, Key
+from blocks_planner.planning.kernel.nodes cimport Nodes
+from blocks_planner.planning.kernel.space cimport Space
+
+
+cdef struct Arrival:
+    int node
+    int g
+    int via
+
+
+@cython.final
+cdef class Search:
+    cdef Space space
+    cdef Evaluator evaluator
+    cdef readonly Nodes nodes
+    cdef Frontier frontier, favoured
+    cdef double g_weight, h_weight, tie_weight
+    cdef double[64] values
+    cdef bint deferred, watched
+    cdef object watch
+    cdef long long credit
+    cdef vector[Arrival] arrivals
+    cdef vector[word] arrived, state, successors, codes
+    cdef vector[int] actions
+    cdef size_t evaluated
+    cdef readonly int goal
+    cdef readonly long long expanded, dead_ends
+    cdef readonly double initial_h, best_h, f
+    cdef readonly bint exhausted
+
+    cdef int step(self, long long until) except -1 nogil
+    cdef bint can_wait(self) noexcept nogil
+    cdef int evaluate(self) except -1 nogil
+    cdef int take(self) except -1 nogil
+    cdef int take_deferred(self) except -1 nogil
+    cdef bint visit(self, int node, double h) except -1 nogil
+    cdef bint improve(self, int node, int parent, int action) except -1 nogil

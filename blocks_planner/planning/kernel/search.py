@@ -1,0 +1,221 @@
+"""The one best-first search loop."""
+
+import cython
+from cython.cimports.blocks_planner.planning.kernel.bits import word
+from cython.cimports.blocks_planner.planning.kernel.evaluator import Evaluator
+from cython.cimports.blocks_planner.planning.kernel.frontier import Entry, Frontier, Key
+from cython.cimports.blocks_planner.planning.kernel.nodes import Nodes, node_of
+from cython.cimports.blocks_planner.planning.kernel.search import Arrival
+from cython.cimports.libc.limits import INT_MAX
+from cython.cimports.libc.math import INFINITY
+from cython.cimports.libcpp.vector import vector
+from cython.cimports.posix.time import CLOCK_MONOTONIC, clock_gettime, timespec
+
+from blocks_planner.errors import InputError
+
+UNBATCHED = cython.declare(cython.int, 200)  # so many expansions follow the textbook's order
+BOOST = cython.declare(cython.int, 1000)  # turns that preferred actions earn by making progress
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def clock() -> cython.double:
+    now = cython.declare(timespec)
+    clock_gettime(CLOCK_MONOTONIC, cython.address(now))
+    return now.tv_sec + 1e-9 * now.tv_nsec
+
+
+class Search:
+    """Expand the state of least f = g_weight · g + h_weight · h until one satisfies the goal.
+
+    Where g counts, a state is opened again whenever a cheaper path to it turns up. Successors wait
+    in ``arrivals`` until they are evaluated. A heuristic with many lanes lets those of several
+    expansions gather there, as long as f stays the same.
+
+    Where g does not count and the heuristic advises, evaluation is deferred: actions are queued
+    under their parent's h, and the preferred ones also in a second queue that gets more turns.
+    """
+
+    def __init__(
+        self, evaluator: Evaluator, g_weight: float, h_weight: float, low_h: bool, watch: object
+    ) -> None:
+        self.space, self.evaluator = evaluator.space, evaluator
+        self.g_weight, self.h_weight, self.tie_weight = g_weight, h_weight, low_h
+        self.deferred = not g_weight and evaluator.advises
+        self.watch, self.watched = watch, watch is not None
+        self.nodes, self.frontier, self.favoured = Nodes(self.space.width), Frontier(), Frontier()
+        self.actions.resize(len(self.space.actions))
+        self.state = self.space.init
+        self.nodes.find(self.state.data(), self.nodes.hash(self.state.data()))
+        self.goal = -1
+        with cython.nogil:
+            self.evaluator.evaluate(self.state.data(), 1, -1, self.values)
+        self.initial_h = self.best_h = self.values[0]
+        if self.initial_h != INFINITY:
+            key: Key = Key(h_weight * self.initial_h, self.initial_h)
+            self.frontier.push(key, Entry(0, -1 if self.deferred else 0))
+        if not self.deferred:
+            self.improve(0, -1, -1)
+
+    def megabytes(self) -> float:
+        return self.nodes.megabytes() + 8.5 * (self.frontier.size + self.favoured.size) / 2**20
+
+    def run(self, seconds: cython.double, until: cython.longlong) -> None:
+        """Search for about so long, or until so many states are expanded. Pauses change nothing."""
+        with cython.nogil:
+            deadline: cython.double = clock() + seconds
+            while self.step(until) and clock() < deadline:
+                pass
+
+    def step(self, until):
+        """Expand until there is something to evaluate, and evaluate once. False ends the run."""
+        for _ in range(64):
+            if self.evaluated < self.arrivals.size() and not self.can_wait():
+                return self.evaluate()
+            self.exhausted = not self.frontier.size
+            if self.exhausted or self.goal >= 0 or self.expanded >= until:
+                return False
+            if self.deferred:
+                return self.take_deferred()
+            self.take()
+        return True
+
+    def can_wait(self):
+        return (
+            self.arrivals.size() - self.evaluated < cython.cast(cython.size_t, self.evaluator.lanes)
+            and self.expanded >= UNBATCHED
+            and self.frontier.size > 0
+            and self.frontier.best().first == self.f
+        )
+
+    def evaluate(self):
+        first: cython.size_t = self.evaluated
+        width: cython.size_t = self.space.width
+        total: cython.int = self.arrivals.size() - first
+        total = min(total, self.evaluator.lanes)
+        states: cython.pointer(word) = self.arrived.data() + first * width
+        self.evaluator.evaluate(states, total, self.arrivals[first].via, self.values)
+        for i in range(total):
+            arrival: Arrival = self.arrivals[first + i]
+            h: cython.double = self.values[i]
+            if h == INFINITY:
+                node_of(self.nodes, arrival.node).g = -1  # no path improves on that
+                self.dead_ends += 1
+            else:
+                self.best_h = min(self.best_h, h)
+                f: cython.double = self.g_weight * arrival.g + self.h_weight * h
+                self.frontier.push(Key(f, self.tie_weight * h), Entry(arrival.node, arrival.g))
+        self.evaluated += total
+        if 2 * self.evaluated >= self.arrivals.size():
+            self.arrivals.erase(self.arrivals.begin(), self.arrivals.begin() + self.evaluated)
+            self.arrived.erase(self.arrived.begin(), self.arrived.begin() + self.evaluated * width)
+            self.evaluated = 0
+        return True
+
+    def take(self):
+        """Expand the best state, unless a cheaper path to it has been found since it was queued."""
+        key: Key = self.frontier.best()
+        entry: Entry = self.frontier.pop()
+        node: cython.int = entry.first
+        if node_of(self.nodes, node).g != entry.second:
+            return 0
+        self.f = key.first
+        state: cython.pointer(word) = self.state.data()
+        self.nodes.load(node, state)
+        if self.visit(node, (self.f - self.g_weight * entry.second) / self.h_weight):
+            return 0
+        self.evaluator.expanding(node, state)
+        width: cython.size_t = self.space.width
+        total: cython.int = self.space.applicable(state, self.actions.data())
+        if self.codes.size() < cython.cast(cython.size_t, total):
+            self.codes.resize(total)
+            self.successors.resize(total * width)
+        for i in range(total):
+            after: cython.pointer(word) = self.successors.data() + i * width
+            self.space.progress(state, self.actions[i], after)
+            self.codes[i] = self.nodes.hash(after)
+        for i in range(total):
+            after = self.successors.data() + i * width
+            child: cython.int = self.nodes.find(after, self.codes[i])
+            if self.improve(child, node, self.actions[i]):
+                self.arrivals.push_back(
+                    Arrival(child, node_of(self.nodes, child).g, self.actions[i])
+                )
+                for w in range(width):
+                    self.arrived.push_back(after[w])
+        return 0
+
+    def take_deferred(self):
+        """Apply the best queued action and, if that leads somewhere new, evaluate and expand."""
+        entry: Entry
+        if self.favoured.size and self.credit > 0:
+            entry = self.favoured.pop()
+            self.credit -= 1
+        else:
+            entry = self.frontier.pop()
+            self.credit += 1
+        state: cython.pointer(word) = self.state.data()
+        self.nodes.load(entry.first, state)
+        if entry.second >= 0:
+            self.space.progress(state, entry.second, state)
+        node: cython.int = self.nodes.find(state, self.nodes.hash(state))
+        if not self.improve(node, entry.first, entry.second):
+            return True
+        self.evaluator.evaluate(state, 1, -1, self.values)
+        self.f = self.values[0]
+        if self.f == INFINITY:
+            self.dead_ends += 1
+        elif not self.visit(node, self.f):
+            if self.f < self.best_h:
+                self.best_h = self.f
+                self.credit += BOOST
+            for i in range(self.space.applicable(state, self.actions.data())):
+                self.frontier.push(Key(self.f, 0), Entry(node, self.actions[i]))
+                if self.evaluator.preferred[self.actions[i]]:
+                    self.favoured.push(Key(self.f, 0), Entry(node, self.actions[i]))
+        return True
+
+    def visit(self, node, h):
+        """Count the loaded state as expanded, and tell whether it satisfies the goal."""
+        self.expanded += 1
+        if self.watched:
+            with cython.gil:
+                self.watch(self.path(node), h, self.f)
+        if self.space.is_goal(self.state.data()):
+            self.goal = node
+        return self.goal >= 0
+
+    def improve(self, node, parent, action):
+        """Adopt this path to ``node`` if it is the first or, where g counts, a cheaper one."""
+        record = node_of(self.nodes, node)
+        g: cython.longlong = 0
+        if action >= 0:
+            g = self.space.cost[action]
+            g += node_of(self.nodes, parent).g
+        if record.g != INT_MAX and (g >= record.g or not self.g_weight):
+            return False
+        if g >= INT_MAX:
+            with cython.gil:
+                raise InputError(f"paths cost more than {INT_MAX - 1:,}; scale the costs down")
+        record.g, record.parent = g, parent
+        return True
+
+    def path(self, node: cython.int) -> tuple:
+        """The plan that leads to ``node``. Finding its actions again saves storing them."""
+        space = self.space
+        before: vector[word] = space.init
+        after: vector[word] = space.init
+        tried: vector[word] = space.init
+        steps = []
+        while node:
+            self.nodes.load(node, after.data())
+            node = node_of(self.nodes, node).parent
+            self.nodes.load(node, before.data())
+            options = []
+            for i in range(space.applicable(before.data(), self.actions.data())):
+                space.progress(before.data(), self.actions[i], tried.data())
+                if tried == after:
+                    options.append((space.cost[self.actions[i]], self.actions[i]))
+            steps.append(space.actions[min(options)[1]])
+        return tuple(steps[::-1])

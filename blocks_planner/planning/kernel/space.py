@@ -1,0 +1,177 @@
+"""A task with its atoms and actions numbered, and its states packed one bit to an atom."""
+
+from collections import Counter
+
+import cython
+from cython.cimports.blocks_planner.planning.kernel.bits import (
+    bit,
+    drain,
+    has,
+    insert,
+    lowest,
+    word,
+)
+from cython.cimports.libcpp.algorithm import sort
+from cython.cimports.libcpp.vector import vector
+
+from blocks_planner.errors import InputError
+
+MAX_COST = 10**9
+
+
+class Rows:
+    """Sorted lists of numbers, end to end: row i is ``items[start[i]:start[i + 1]]``."""
+
+    def __init__(self, rows: object) -> None:
+        self.start.push_back(0)
+        for row in rows:
+            for item in row:
+                self.items.push_back(item)
+            sort(self.items.begin() + self.start.back(), self.items.end())
+            self.start.push_back(self.items.size())
+
+    def row(self, i):
+        return [self.items[k] for k in range(self.start[i], self.start[i + 1])]
+
+    def inverted(self, columns):
+        """For each number below ``columns``, the rows that hold it."""
+        other: Rows = Rows(())
+        other.start.resize(columns + 2)
+        other.items.resize(self.items.size())
+        for item in self.items:
+            other.start[item + 2] += 1
+        for i in range(columns):
+            other.start[i + 2] += other.start[i + 1]
+        for i in range(cython.cast(cython.int, self.start.size()) - 1):
+            for k in range(self.start[i], self.start[i + 1]):
+                other.items[other.start[self.items[k] + 1]] = i
+                other.start[self.items[k] + 1] += 1
+        other.start.pop_back()
+        return other
+
+
+class Masks:
+    """Rows as bit sets, of which only the words that are not zero are kept, with their index."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.start.push_back(0)
+        for i in range(cython.cast(cython.int, rows.start.size()) - 1):
+            for k in range(rows.start[i], rows.start[i + 1]):
+                if k == rows.start[i] or self.index.back() != rows.items[k] >> 6:
+                    self.index.push_back(rows.items[k] >> 6)
+                    self.bits.push_back(0)
+                self.bits[self.bits.size() - 1] |= bit(rows.items[k])
+            self.start.push_back(self.bits.size())
+
+
+def relevant(task: object) -> tuple:
+    """The atoms and actions that can matter to the goal. Leaving out the rest keeps every cost.
+
+    An atom matters if it is a goal or a precondition of an action that matters, unless it always
+    holds. An action matters if it adds an atom that matters.
+    """
+    deleted: set = set()
+    adders: dict = {}
+    for i, action in enumerate(task.actions):
+        deleted |= action.delete
+        for atom in action.add - action.pre:
+            adders.setdefault(atom, []).append(i)
+    fixed = task.init - deleted
+    wanted: list = list(task.goal - fixed)
+    seen: set = set(task.goal | fixed)
+    useful: set = set()
+    while wanted:
+        for i in adders.get(wanted.pop(), ()):
+            if i not in useful:
+                useful.add(i)
+                fresh = task.actions[i].pre - seen
+                wanted.extend(fresh)
+                seen |= fresh
+    return seen - fixed, [task.actions[i] for i in sorted(useful)]
+
+
+class Space:
+    """The state space of a task. Unless ``whole``, only its relevant part is kept."""
+
+    def __init__(self, task: object, whole: bool) -> None:
+        if whole:
+            self.actions = list(task.actions)
+            atoms = set(task.init | task.goal)
+            for action in self.actions:
+                atoms.update(action.pre, action.add)
+        else:
+            atoms, self.actions = relevant(task)
+        self.atoms = sorted(atoms)
+        self.number = {atom: i for i, atom in enumerate(self.atoms)}
+        self.width = len(self.atoms) // 64 + 1
+        for action in self.actions:
+            if action.cost not in range(MAX_COST + 1):
+                raise InputError(f"{action} must cost a whole number from 0 to {MAX_COST:,}")
+            self.cost.push_back(int(action.cost))
+        self.pre = Rows([self.numbers(action.pre) for action in self.actions])
+        self.add = Rows([self.numbers(action.add) for action in self.actions])
+        self.needs, self.adds = Masks(self.pre), Masks(self.add)
+        self.deletes = Masks(Rows([self.numbers(action.delete) for action in self.actions]))
+        self.goal = sorted(self.numbers(task.goal))
+        self.init, self.goal_bits = self.pack(task.init), self.pack(task.goal)
+        self.keyed = Rows(self.keys(task.init)).inverted(len(self.atoms) + 1)
+        self.found.resize(len(self.actions) // 64 + 1)
+
+    def numbers(self, atoms: object) -> list:
+        return [i for atom in atoms if (i := self.number.get(atom)) is not None]
+
+    def keys(self, init: frozenset) -> list:
+        """For each action, the precondition least likely to hold, judging by its predicate."""
+        total = Counter([atom.predicate for atom in self.atoms])
+        held = Counter([atom.predicate for atom in self.atoms if atom in init])
+        odds: vector[cython.double] = [
+            (held[atom.predicate] + 0.5) / total[atom.predicate] for atom in self.atoms
+        ] + [2.0]
+        keys = []
+        for action in range(len(self.actions)):
+            key: cython.int = len(self.atoms)  # stands for "no precondition"
+            for k in range(self.pre.start[action], self.pre.start[action + 1]):
+                if odds[self.pre.items[k]] < odds[key]:
+                    key = self.pre.items[k]
+            keys.append((key,))
+        return keys
+
+    def pack(self, state):
+        packed: vector[word] = [0] * self.width
+        for i in self.numbers(state):
+            insert(packed.data(), i)
+        return packed
+
+    def unpack(self, state):
+        return frozenset([self.atoms[i] for i in range(len(self.atoms)) if has(state, i)])
+
+    def is_goal(self, state):
+        missing: word = 0
+        for w in range(self.width):
+            missing |= self.goal_bits[w] & ~state[w]
+        return missing == 0
+
+    def applicable(self, state, actions):
+        """List the applicable actions in order, trying only those whose key holds."""
+        found: cython.pointer(word) = self.found.data()
+        free: cython.int = self.keyed.start.size() - 2
+        for w in range(self.width):
+            rest: word = state[w] | (bit(free) if w == free >> 6 else 0)
+            while rest:
+                key: cython.int = w * 64 + lowest(rest)
+                rest &= rest - 1
+                for k in range(self.keyed.start[key], self.keyed.start[key + 1]):
+                    action: cython.int = self.keyed.items[k]
+                    missing: word = 0
+                    for j in range(self.needs.start[action], self.needs.start[action + 1]):
+                        missing |= self.needs.bits[j] & ~state[self.needs.index[j]]
+                    found[action >> 6] |= cython.cast(word, missing == 0) << (action & 63)
+        return drain(found, self.found.size(), actions)
+
+    def progress(self, state, action, after):
+        for w in range(self.width):
+            after[w] = state[w]
+        for k in range(self.deletes.start[action], self.deletes.start[action + 1]):
+            after[self.deletes.index[k]] &= ~self.deletes.bits[k]
+        for k in range(self.adds.start[action], self.adds.start[action + 1]):
+            after[self.adds.index[k]] |= self.adds.bits[k]

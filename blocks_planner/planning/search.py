@@ -1,0 +1,146 @@
+"""A*, weighted A*, greedy and breadth-first search: the kernel's one loop, run under limits."""
+
+import math
+import sys
+from collections.abc import Callable
+from functools import reduce
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from blocks_planner.errors import InputError, unknown
+from blocks_planner.planning.heuristics import Estimate, Heuristic, lazy, lookup, pack
+from blocks_planner.planning.result import NO_LIMITS, Limits, Result
+from blocks_planner.planning.strips import Plan, State, Task, progress
+
+TIES = ("low-h", "fifo")
+SLICE = 0.01
+"""Seconds of search between two looks at the limits."""
+
+
+class Expansion(NamedTuple):
+    """A state as it leaves the queue. Its parent is the expansion whose path is ``path[:-1]``."""
+
+    path: Plan
+    state: State
+    g: int
+    h: float
+    f: float
+
+
+class Progress(NamedTuple):
+    """How far a search has come: the f being expanded, and the lowest h that it has seen."""
+
+    seconds: float
+    expanded: int
+    states: int
+    megabytes: float
+    f: float
+    best_h: float
+
+
+def best_first(
+    task: Task,
+    planner: str,
+    heuristic: str | Estimate | Heuristic,
+    g_weight: float,
+    h_weight: float,
+    *,
+    limits: Limits = NO_LIMITS,
+    ties: str = "low-h",
+    on_expand: Callable[[Expansion], object] | None = None,
+    on_progress: Callable[[Progress], object] | None = None,
+) -> Result:
+    """Expand states in order of f = g_weight · g + h_weight · h. Complete.
+
+    Equal f goes to the lower h and then to the older state, or with ``fifo`` to the older state.
+    The goal test comes when a state leaves the queue, and that state counts as expanded.
+    """
+    if ties not in TIES:
+        raise InputError(unknown("tie rule", ties, TIES))
+    started = perf_counter()
+    entry = lookup(heuristic)
+    result = Result("limit", planner, ground_actions=len(task.actions))
+
+    def watch(path: Plan, h: float, f: float) -> None:
+        if on_expand:
+            g = sum(action.cost for action in path)
+            on_expand(Expansion(path, reduce(progress, path, task.init), g, h, f))
+
+    search = None
+    try:
+        space = pack(task, whole=not entry.compiled)
+        if entry.compiled:
+            evaluator = entry.build(space)
+        else:
+            evaluator = lazy("kernel.evaluator", "Function")(space, entry.build(task))
+        search = lazy("kernel.search", "Search")(
+            evaluator, g_weight, h_weight, ties == "low-h", watch if on_expand else None
+        )
+        reason = run(search, limits, started, on_progress)
+    except MemoryError:
+        reason = "out of memory"
+    if search is not None:
+        h = search.initial_h
+        result = result._replace(
+            initial_h=int(h) if h.is_integer() else h, expanded=search.expanded
+        )
+    if reason or search is None:
+        result = result._replace(reason=reason)
+    elif search.goal >= 0:
+        optimal = g_weight == h_weight and entry.admissible(task)
+        result = result._replace(status="solved", plan=search.path(search.goal), optimal=optimal)
+    else:
+        reason = "no reachable state satisfies the goal"
+        if not entry.compiled and (search.dead_ends or search.initial_h == math.inf):
+            reason += ", if the heuristic is right where it returns infinity"
+        result = result._replace(status="unsolvable", reason=reason)
+    return result._replace(search_seconds=perf_counter() - started)
+
+
+def run(
+    search: Any, limits: Limits, started: float, on_progress: Callable[[Progress], object] | None
+) -> str:
+    """Search in slices until there is an answer. Returns the limit that came first, if one did."""
+    most = sys.maxsize if limits.expansions is None else limits.expansions
+    while True:
+        seconds, megabytes = perf_counter() - started, search.megabytes()
+        if limits.cancelled and limits.cancelled():
+            return "cancelled"
+        if limits.seconds is not None and seconds >= limits.seconds:
+            return f"time limit of {limits.seconds:g} s reached"
+        if limits.megabytes is not None and megabytes > limits.megabytes:
+            return f"memory limit of {limits.megabytes:g} MB reached"
+        search.run(SLICE, most)
+        if search.goal >= 0 or search.exhausted:
+            return ""
+        if search.expanded >= most:
+            return f"limit of {most} expansions reached"
+        if on_progress:
+            counts = search.expanded, search.nodes.size
+            on_progress(Progress(seconds, *counts, megabytes, search.f, search.best_h))
+
+
+def astar(task: Task, heuristic: str | Estimate | Heuristic = "hmax", **options: Any) -> Result:
+    """f = g + h. With an admissible heuristic the plan is a cheapest one."""
+    return best_first(task, "astar", heuristic, 1, 1, **options)
+
+
+def wastar(
+    task: Task, heuristic: str | Estimate | Heuristic = "hff", weight: float = 2, **options: Any
+) -> Result:
+    """f = g + weight · h. With an admissible heuristic, at most ``weight`` times the least cost."""
+    if not 1 <= weight < math.inf:
+        raise InputError(f"the weight must be a number from 1 up, not {weight}")
+    return best_first(task, "wastar", heuristic, 1, weight, **options)
+
+
+def gbfs(task: Task, heuristic: str | Estimate | Heuristic = "hff", **options: Any) -> Result:
+    """f = h, with preferred operators where the heuristic gives them. No bound on the cost."""
+    return best_first(task, "gbfs", heuristic, 0, 1, **options)
+
+
+def bfs(task: Task, **options: Any) -> Result:
+    """First in, first out. The plan is a shortest one, so a cheapest if all costs are equal."""
+    result = best_first(task, "bfs", "blind", 0, 1, **options)
+    uniform = len({action.cost for action in task.actions}) <= 1
+    return result._replace(optimal=result.status == "solved" and uniform, initial_h=None)
