@@ -1,0 +1,97 @@
+"""One call that plans for blocks with any planner."""
+
+from collections.abc import Callable
+
+from blocks_planner.blocks.consistency import flaw, proper_towers
+from blocks_planner.blocks.cramped import plan_within
+from blocks_planner.blocks.domain import Towers, blocks_of, ground
+from blocks_planner.blocks.exact import Wanted, exact
+from blocks_planner.blocks.room import Room
+from blocks_planner.blocks.watch import Stopped, Watch
+from blocks_planner.errors import InputError, unknown
+from blocks_planner.planning import planners
+from blocks_planner.planning.result import NO_LIMITS, Limits, Result
+from blocks_planner.planning.strips import State
+
+__all__ = ["BLOCKS_PLANNERS", "Room", "plan_blocks"]
+
+BLOCKS_PLANNERS: dict[str, Callable[[State, State, Limits], Result]] = {"exact": exact}
+"""Planners that ground nothing. Each gets a proper state, a consistent goal and the limits."""
+
+AUTO_BLOCKS = 8
+AUTO_EXPANSIONS = 4096
+"""Six blocks have 4,051 states, and A* with hmax expands none twice."""
+MAX_GROUND_BLOCKS = 50
+"""That is 122,500 actions."""
+
+
+def plan_blocks(
+    state: State,
+    goal: State,
+    planner: str = "auto",
+    heuristic: str | None = None,
+    *,
+    limits: Limits = NO_LIMITS,
+    ties: str = "low-h",
+    room: Room | None = None,
+) -> Result:
+    """Plan from ``state``, which must be proper towers (or ``ValueError``), to ``goal``.
+
+    ``auto`` is optimal: A* with hmax on small tasks, and ``exact`` past a fixed budget. A heuristic
+    alone selects A*. If the plan does not fit ``room``, the planner ``room`` answers instead.
+    """
+    if planner == "auto" and heuristic is not None:
+        planner = "astar"
+    choices = ["auto", *planners.PLANNERS, *BLOCKS_PLANNERS]
+    if planner not in choices:
+        raise InputError(unknown("planner", planner, dict.fromkeys(choices)))
+    if planner in BLOCKS_PLANNERS and heuristic is not None:
+        raise InputError(f"the planner '{planner}' takes no heuristic")
+    watch = Watch(limits)
+    towers = proper_towers(state)
+    if reason := _obstacle(towers, goal, room):
+        return Result("unsolvable", planner, reason=reason)
+    try:
+        result = _plan(state, goal, planner, heuristic, ties, watch)
+        if room is None or result.status != "solved" or room.fits(towers, result.plan):
+            return result
+        result = exact(state, goal, watch.remaining())
+        if not room.fits(towers, result.plan):
+            result = plan_within(towers, goal, room, len(result.plan), watch)
+        return result._replace(search_seconds=watch.elapsed)
+    except Stopped as stop:
+        return Result("limit", planner, reason=str(stop), search_seconds=watch.elapsed)
+
+
+def _obstacle(towers: Towers, goal: State, room: Room | None) -> str:
+    """Why no planner need try."""
+    if absent := set(blocks_of(goal)).difference(*towers):
+        return f"the goal needs {', '.join(sorted(absent))}, which the scene lacks"
+    if cause := flaw(goal):
+        return f"the goal is impossible: {cause}"
+    return room.obstacle(towers, Wanted(goal)) if room else ""
+
+
+def _plan(
+    state: State, goal: State, planner: str, heuristic: str | None, ties: str, watch: Watch
+) -> Result:
+    watch.check()
+    count = len(blocks_of(state))
+    if planner == "auto":
+        if count <= AUTO_BLOCKS:
+            task, limits = ground(state, goal), watch.remaining()
+            budget = min(AUTO_EXPANSIONS, limits.expansions or AUTO_EXPANSIONS)
+            limits = limits._replace(expansions=budget)
+            result = planners.solve(task, "astar", "hmax", limits=limits, ties=ties)
+            if result.status != "limit":
+                return result
+        planner = "exact"
+    if planner in BLOCKS_PLANNERS:
+        return BLOCKS_PLANNERS[planner](state, goal, watch.remaining())
+    if count > MAX_GROUND_BLOCKS:
+        raise Stopped(
+            f"{count} blocks have {count**2 * (count - 1):,} ground actions, and '{planner}' takes "
+            f"at most {MAX_GROUND_BLOCKS} blocks; the planner 'auto' grounds none and is optimal"
+        )
+    task = ground(state, goal)
+    return planners.solve(task, planner, heuristic, limits=watch.remaining(), ties=ties)
