@@ -1,11 +1,14 @@
 """Planning where the shortest plan needs more spots or height than there is."""
 
+import math
+from collections import Counter
 from collections.abc import Callable
 from functools import cache
 from heapq import heappop, heappush
 from itertools import pairwise
+from operator import add
 
-from blocks_planner.blocks.domain import Towers, clear, on, ontable, transfer
+from blocks_planner.blocks.domain import Towers, clear, on, ontable, state_of, transfer
 from blocks_planner.blocks.exact import Wanted
 from blocks_planner.blocks.room import Room
 from blocks_planner.blocks.watch import Stopped, Watch
@@ -17,7 +20,7 @@ Move = tuple[str, str | None, str | None]
 """A block, its source and its target. None is the table."""
 
 OPTIMAL_EFFORT = 50_000
-WEIGHTED_EFFORT = 20_000
+BEAM_EFFORT = 60_000
 STAGE_EFFORT = 2_000_000
 """Efforts count successors rather than seconds, so that the same task gets the same plan."""
 
@@ -30,14 +33,14 @@ def plan_within(towers: Towers, goal: State, room: Room, shortest: int, watch: W
     """A plan within ``room``, or a proof that there is none. A limit raises ``Stopped``.
 
     ``shortest`` is the optimal length on an endless table, and so a lower bound. A* gets a fixed
-    effort; after it come weighted A* and a search for one goal atom at a time, which is complete.
+    effort; after it come a beam search, and a search for one goal atom at a time.
     """
     search = _Search(goal, room, shortest, watch)
     try:
-        best = search.whole(towers, 1, OPTIMAL_EFFORT)
-        if best is None:
-            tries = [search.whole(towers, weight, WEIGHTED_EFFORT) for weight in (2, 4)]
-            tries.append(search.staged(towers))
+        best = search.optimal(towers)
+        proven = best is not None
+        if not proven:
+            tries = [search.beam(towers), search.staged(towers)]
             best = min((moves for moves in tries if moves is not None), key=len, default=None)
     except _NoPlan:
         reason = f"no plan fits {search.bounds}"
@@ -45,7 +48,7 @@ def plan_within(towers: Towers, goal: State, room: Room, shortest: int, watch: W
     if best is None:
         raise Stopped(f"no plan was found that fits {search.bounds}, though one may exist")
     plan = tuple(transfer(*move) for move in best)
-    return Result("solved", "room", plan, len(plan) <= search.shortest, expanded=search.expanded)
+    return Result("solved", "room", plan, proven or len(plan) == shortest, expanded=search.expanded)
 
 
 def _estimator(wanted: Wanted, height: int) -> Callable[[Tower], int]:
@@ -81,19 +84,44 @@ class _Search:
         self.expanded = 0
         self.bounds = f"a table with room for {room.spots} of at most {room.height} blocks each"
 
-    def whole(self, towers: Towers, weight: int, effort: int) -> list[Move] | None:
-        found = self._best_first(towers, self.wanted, weight, effort)
+    def optimal(self, towers: Towers) -> list[Move] | None:
+        """A*. No plan is shorter than ``shortest``, so below it the search may follow h alone."""
+        found = self._best_first(
+            towers, self.wanted, lambda g, h: max(g + h, self.shortest), OPTIMAL_EFFORT
+        )
+        return found and found[1]
+
+    def beam(self, towers: Towers) -> list[Move] | None:
+        """Breadth-first search that keeps only the most promising states of each depth."""
+        spots = min(self.room.spots, sum(map(len, towers)))
+        width = 1 + BEAM_EFFORT // (2 * self.shortest * spots**2)
+        found = self._best_first(towers, self.wanted, lambda g, _: g, BEAM_EFFORT, width)
         return found and found[1]
 
     def staged(self, towers: Towers) -> list[Move] | None:
-        """Add the goal's atoms from the bottom up, each time the one that is least buried."""
-        queues = [self._stages(chain) for chain in self.wanted.chains]
-        reached: set[Atom] = set()
+        """Add the goal's atoms from the bottom up, each time the one that is least buried.
+
+        A stage may undo earlier ones on its way. Within the room every move can be taken back, so
+        a stage with no plan proves that the goal has none.
+        """
+        spots, height = self.room
+        reversible = len(towers) <= spots and max(map(len, towers)) <= height
+        feet = (tower[: self.wanted.settled(tower)] for tower in towers)
+        reached = {a for a in state_of(filter(None, feet)) & self.goal if a.predicate != "clear"}
+        queues = [
+            [a for a in _atoms(c) if a in self.goal and a not in reached]
+            for c in self.wanted.chains
+        ]
         moves: list[Move] = []
         while queues := [queue for queue in queues if queue]:
             depth = {block: n for tower in towers for n, block in enumerate(reversed(tower))}
             reached.add(min(queues, key=lambda q: sum(depth[b] for b in q[0].args)).pop(0))
-            found = self._best_first(towers, Wanted(frozenset(reached)), 4, STAGE_EFFORT)
+            try:
+                found = self._best_first(towers, Wanted(frozenset(reached)), add, STAGE_EFFORT)
+            except _NoPlan:
+                if reversible:
+                    raise
+                return None
             if found is None:
                 return None
             towers = found[0]
@@ -104,39 +132,42 @@ class _Search:
                     moves.append((block, source, target))
         return moves
 
-    def _stages(self, chain: Tower) -> list[Atom]:
-        atoms = [ontable(chain[0]), *(on(b, a) for a, b in pairwise(chain)), clear(chain[-1])]
-        return [atom for atom in atoms if atom in self.goal]
-
     def _best_first(
-        self, start: Towers, wanted: Wanted, weight: int, effort: int
+        self,
+        start: Towers,
+        wanted: Wanted,
+        priority: Callable[[int, int], int],
+        effort: int,
+        width: float = math.inf,
     ) -> tuple[Towers, list[Move]] | None:
-        """Weighted A* to ``wanted``, or None when the effort is spent.
+        """Search for ``wanted`` by ``priority(g, h)`` and then h. None means no answer.
 
         Blocks that ``wanted`` does not name are interchangeable, which keeps a stage small.
         """
         spots, height = self.room
-        whole = self.estimate
-        estimate = whole if wanted is self.wanted else _estimator(wanted, height)
+        score = estimate = self.estimate
+        if staging := wanted is not self.wanted:
+            estimate = _estimator(wanted, height)
+            score = cache(lambda tower: 3 * estimate(tower) + self.estimate(tower))
         named = {block for chain in wanted.chains for block in chain}
         shape = cache(lambda tower: tuple(block if block in named else "" for block in tower))
-        score = cache(lambda tower: (weight - 1) * estimate(tower) + whole(tower))
-        floor = self.shortest if weight == 1 else 0
         costs: dict[Towers, int] = {}
+        layers: Counter[int] = Counter()
         # A successor is built only when it leaves the queue, as most never do.
         queue: list = [(0, sum(map(score, start)), 0, 0, start, None, 0, 0)]
         serial = 0
         while queue:
-            f, h, _, g, towers, trail, i, j = heappop(queue)
+            _, h, _, g, towers, trail, i, j = heappop(queue)
+            if layers[g] >= width:
+                continue
             if g:
                 towers, move = _moved(towers, i, j)
                 trail = move, trail
             key = tuple(sorted(map(shape, towers)))
-            if key in costs and (weight > 1 or costs[key] <= g):
+            if key in costs and (staging or costs[key] <= g):
                 continue
             costs[key] = g
-            if weight == 1:
-                self.shortest = max(self.shortest, f)
+            layers[g] += 1
             self.watch.check()
             self.expanded += 1
             if not any(map(estimate, towers)):
@@ -155,9 +186,16 @@ class _Search:
                     if i != j and (rest or target):
                         after = lifted - score(target) + score(target + top)
                         serial += 1
-                        f = max(g + 1 + after, floor)
+                        f = priority(g + 1, after)
                         heappush(queue, (f, after, serial, g + 1, towers, trail, i, j))
+        if width < math.inf:
+            return None
         raise _NoPlan
+
+
+def _atoms(chain: Tower) -> list[Atom]:
+    """All that a goal may say of a chain, from the bottom up."""
+    return [ontable(chain[0]), *(on(b, a) for a, b in pairwise(chain)), clear(chain[-1])]
 
 
 def _moved(towers: Towers, i: int, j: int) -> tuple[Towers, Move]:

@@ -26,7 +26,7 @@ class Watch:
         if cancelled and cancelled():
             raise Stopped("cancelled")
         if seconds is not None and self.elapsed >= seconds:
-            raise Stopped(f"the time limit of {seconds:g} s was reached")
+            raise Stopped(f"time limit of {seconds:g} s reached")
 
     def remaining(self) -> Limits:
         """The limits for a solver that starts now and keeps its own time."""
