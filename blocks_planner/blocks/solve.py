@@ -6,6 +6,7 @@ from blocks_planner.blocks.consistency import flaw, proper_towers
 from blocks_planner.blocks.cramped import plan_within
 from blocks_planner.blocks.domain import Towers, blocks_of, ground
 from blocks_planner.blocks.exact import Wanted, exact
+from blocks_planner.blocks.htn import htn
 from blocks_planner.blocks.room import Room
 from blocks_planner.blocks.watch import Stopped, Watch
 from blocks_planner.errors import InputError, unknown
@@ -15,7 +16,7 @@ from blocks_planner.planning.strips import State
 
 __all__ = ["BLOCKS_PLANNERS", "Room", "plan_blocks"]
 
-BLOCKS_PLANNERS: dict[str, Callable[[State, State, Limits], Result]] = {"exact": exact}
+BLOCKS_PLANNERS: dict[str, Callable[[State, State, Limits], Result]] = {"exact": exact, "htn": htn}
 """Planners that ground nothing. Each gets a proper state, a consistent goal and the limits."""
 
 AUTO_BLOCKS = 8

@@ -47,6 +47,7 @@ HEURISTICS: dict[str, Heuristic] = {
     "goalcount": Heuristic(
         lazy("kernel.evaluator", "GoalCount"), goals_are_paid_for, compiled=True
     ),
+    "setlevel": Heuristic(lazy("methods.planning_graph", "set_level"), always),
     "blind": Heuristic(lazy("kernel.evaluator", "Blind"), always, compiled=True),
 }
 

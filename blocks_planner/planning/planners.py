@@ -15,6 +15,11 @@ PLANNERS: dict[str, Callable[..., Result]] = {
     "bfs": lazy("search", "bfs"),
     "gbfs": lazy("search", "gbfs"),
     "wastar": lazy("search", "wastar"),
+    "regression": lazy("methods.regression", "regression"),
+    "graphplan": lazy("methods.graphplan", "graphplan"),
+    "sat": lazy("methods.sat", "sat"),
+    "sat-parallel": lazy("methods.sat", "sat_parallel"),
+    "pop": lazy("methods.pop", "pop"),
 }
 """Each is called as ``planner(task, limits=limits, **options)``."""
 

@@ -1,0 +1,1 @@
+"""Planning beyond forward search: backward, graph, SAT, plan-space, HTN, uncertainty, time."""

@@ -1,0 +1,75 @@
+"""Counts a method's work, stops it at a limit, and words its result."""
+
+from collections.abc import Iterable
+from mmap import PAGESIZE
+from pathlib import Path
+from time import perf_counter
+
+from blocks_planner.planning.result import Limits, Result
+from blocks_planner.planning.strips import Action
+
+
+class LimitReached(Exception):
+    """Leaves a search from any depth. ``Effort`` catches it."""
+
+
+class Effort:
+    """A ``with`` block that ends early at a limit; ``stopped()`` is then the result."""
+
+    def __init__(self, planner: str, limits: Limits, ground_actions: int) -> None:
+        self.planner, self.limits, self.ground_actions = planner, limits, ground_actions
+        self.expanded = 0
+        self._began = self._next_look = perf_counter()
+        self._megabytes = 0.0 if limits.megabytes is None else _megabytes()
+        self._reason = ""
+
+    def __enter__(self) -> "Effort":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        self._reason = str(error)
+        return isinstance(error, LimitReached)
+
+    def check(self) -> None:
+        """Raise ``LimitReached`` if the work must end. It is cheap enough for inner loops."""
+        if (now := perf_counter()) < self._next_look:
+            return
+        self._next_look = now + 0.005
+        seconds, megabytes, _, cancelled = self.limits
+        if cancelled and cancelled():
+            raise LimitReached("cancelled")
+        if seconds is not None and now - self._began >= seconds:
+            raise LimitReached(f"time limit of {seconds:g} s reached")
+        if megabytes is not None and _megabytes() - self._megabytes > megabytes:
+            raise LimitReached(f"memory limit of {megabytes:g} MB reached")
+
+    def expand(self) -> None:
+        """Count one node of the search."""
+        if self.expanded == self.limits.expansions:
+            raise LimitReached(f"limit of {self.expanded} expansions reached")
+        self.check()
+        self.expanded += 1
+
+    def solved(self, plan: Iterable[Action], optimal: bool, /, **details: object) -> Result:
+        return self._result()._replace(plan=tuple(plan), optimal=optimal, details=details)
+
+    def unsolvable(self, proof: str) -> Result:
+        return self._result()._replace(status="unsolvable", reason=proof)
+
+    def stopped(self) -> Result:
+        return self._result()._replace(status="limit", reason=self._reason)
+
+    def _result(self) -> Result:
+        return Result(
+            "solved",
+            self.planner,
+            ground_actions=self.ground_actions,
+            expanded=self.expanded,
+            search_seconds=perf_counter() - self._began,
+        )
+
+
+def _megabytes() -> float:
+    """The memory that this process holds. Only Linux tells."""
+    usage = Path("/proc/self/statm")
+    return int(usage.read_text().split()[1]) * PAGESIZE / 1e6 if usage.exists() else 0.0
