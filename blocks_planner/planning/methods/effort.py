@@ -20,7 +20,7 @@ class Effort:
         self.planner, self.limits, self.ground_actions = planner, limits, ground_actions
         self.expanded = 0
         self._began = self._next_look = perf_counter()
-        self._megabytes = 0.0 if limits.megabytes is None else _megabytes()
+        self._megabytes = _megabytes()
         self._reason = ""
 
     def __enter__(self) -> "Effort":
@@ -35,18 +35,13 @@ class Effort:
         if (now := perf_counter()) < self._next_look:
             return
         self._next_look = now + 0.005
-        seconds, megabytes, _, cancelled = self.limits
-        if cancelled and cancelled():
-            raise LimitReached("cancelled")
-        if seconds is not None and now - self._began >= seconds:
-            raise LimitReached(f"time limit of {seconds:g} s reached")
-        if megabytes is not None and _megabytes() - self._megabytes > megabytes:
-            raise LimitReached(f"memory limit of {megabytes:g} MB reached")
+        if reason := self.limits.passed(now - self._began, _megabytes() - self._megabytes):
+            raise LimitReached(reason)
 
     def expand(self) -> None:
         """Count one node of the search."""
         if self.expanded == self.limits.expansions:
-            raise LimitReached(f"limit of {self.expanded} expansions reached")
+            raise LimitReached("expansion limit reached")
         self.check()
         self.expanded += 1
 

@@ -96,7 +96,7 @@ class _Search:
         root = Node(self.hierarchy.init, self.push(self.hierarchy.tasks, EMPTY), EMPTY, None)
         stack = deque([iter([root])])
         seen = set()
-        longest: dict[tuple[State, Action | Compound], int] = {}
+        first_length: dict[tuple[State, Action | Compound], int] = {}
         while stack:
             if (node := next(stack[-1], None)) is None:
                 stack.pop()
@@ -113,9 +113,7 @@ class _Search:
             children = self.children(len(self.nodes) - 1)
             task, length = self.agendas[node.agenda][0], self.lengths[node.agenda]
             # Only an agenda that keeps growing can make the search endless.
-            grew = length > longest.setdefault((node.state, task), length)
-            if grew:
-                longest[node.state, task] = length
+            grew = length > first_length.setdefault((node.state, task), length)
             if grew and isinstance(task, Compound) and self.inside_itself(node):
                 stack.appendleft(children)
             else:
