@@ -11,6 +11,8 @@ from blocks_planner.errors import InputError
 COMMANDS = {
     "run": "play one episode in PyBullet",
     "plan": "plan for a scenario, or for a PDDL domain and problem",
+    "validate": "check a plan from any source",
+    "export": "write a scenario as a PDDL domain and problem",
 }
 """Each is a module of this folder, with ``configure(parser)`` and ``main(args) -> int``."""
 

@@ -15,6 +15,16 @@ class Limits(NamedTuple):
     expansions: int | None = None
     cancelled: Callable[[], bool] | None = None
 
+    def passed(self, seconds: float, megabytes: float = 0) -> str:
+        """Why work that has used this much time and memory must stop, or nothing."""
+        if self.cancelled and self.cancelled():
+            return "cancelled"
+        if self.seconds is not None and seconds >= self.seconds:
+            return f"time limit of {self.seconds:g} s reached"
+        if self.megabytes is not None and megabytes > self.megabytes:
+            return f"memory limit of {self.megabytes:g} MB reached"
+        return ""
+
 
 NO_LIMITS = Limits()
 

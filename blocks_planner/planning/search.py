@@ -104,12 +104,8 @@ def run(
     most = sys.maxsize if limits.expansions is None else limits.expansions
     while True:
         seconds, megabytes = perf_counter() - started, search.megabytes()
-        if limits.cancelled and limits.cancelled():
-            return "cancelled"
-        if limits.seconds is not None and seconds >= limits.seconds:
-            return f"time limit of {limits.seconds:g} s reached"
-        if limits.megabytes is not None and megabytes > limits.megabytes:
-            return f"memory limit of {limits.megabytes:g} MB reached"
+        if reason := limits.passed(seconds, megabytes):
+            return reason
         search.run(SLICE, most)
         if search.goal >= 0 or search.exhausted:
             return ""

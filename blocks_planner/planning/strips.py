@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+MAX_COST = 10**9
+"""The most that one action may cost."""
+
 
 class Atom(NamedTuple):
     """A ground statement about the world, such as ``on(A, B)``."""

@@ -15,8 +15,7 @@ from cython.cimports.libcpp.algorithm import sort
 from cython.cimports.libcpp.vector import vector
 
 from blocks_planner.errors import InputError
-
-MAX_COST = 10**9
+from blocks_planner.planning.strips import MAX_COST
 
 
 class Rows:

@@ -1,0 +1,105 @@
+"""The blocks world as PDDL: for other planners to solve, and to check plans from elsewhere."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
+from unicodedata import normalize
+
+from blocks_planner.blocks.domain import SCHEMAS, blocks_of
+from blocks_planner.blocks.names import fold
+from blocks_planner.planning.pddl.model import atom_text
+from blocks_planner.planning.pddl.plans import Step
+from blocks_planner.planning.pddl.reader import parse_domain, parse_problem
+from blocks_planner.planning.pddl.validation import Validation, validate
+from blocks_planner.planning.strips import Atom, Plan, State
+
+_RESERVED = re.compile(
+    "and|or|not|imply|when|forall|exists|either|object|number|define|domain|problem|at|over|all"
+    "|start|end|always|sometime|within|preference|assign|increase|decrease|minimize|maximize"
+    "|on|ontable|clear|move|to-table|from-table|total-time|total-cost"
+)
+
+
+def pddl_names(blocks: Iterable[str]) -> dict[str, str]:
+    """A name for each block that any PDDL tool reads. Plain names only lose their capitals."""
+    wanted = {block: _plain(block) for block in blocks}
+    names: dict[str, str] = {}
+    taken = set()
+    for block in sorted(wanted, key=lambda block: (wanted[block] != block.lower(), block)):
+        name, copy = wanted[block], 1
+        while name in taken:
+            copy += 1
+            name = f"{wanted[block]}-{copy}"
+        names[block] = name
+        taken.add(name)
+    return names
+
+
+def domain_text() -> str:
+    """The three actions. Their blocks must differ, or one could be stacked on itself."""
+    lines = [
+        "(define (domain blocks)",
+        "  (:requirements :strips :equality :negative-preconditions)",
+        "  (:predicates (on ?a ?b) (ontable ?a) (clear ?a))",
+    ]
+    for name, (schema, arity) in SCHEMAS.items():
+        action = schema(*("?a", "?b", "?c")[:arity])
+        distinct = [f"(not (= {a} {b}))" for a, b in combinations(action.args, 2)]
+        effects = _texts(action.add) + [f"(not {atom})" for atom in _texts(action.delete)]
+        lines += [
+            f"  (:action {name}",
+            f"    :parameters ({' '.join(action.args)})",
+            f"    :precondition (and {' '.join(_texts(action.pre))}",
+            f"                       {' '.join(distinct)})",
+            f"    :effect (and {' '.join(effects)}))",
+        ]
+    return "\n".join(lines) + ")\n"
+
+
+def problem_text(state: State, goal: State, name: str = "scenario") -> str:
+    """The problem of reaching ``goal`` from ``state``. Comments list the blocks that it renames."""
+    names = pddl_names(blocks_of(state | goal))
+    renamed = [f"; {new} is {old!a}" for old, new in names.items() if new != old.lower()]
+    return "\n".join(
+        [
+            *renamed,
+            f"(define (problem {_plain(name)})",
+            "  (:domain blocks)",
+            f"  (:objects {' '.join(sorted(names.values()))})",
+            "\n    ".join(["  (:init", *_texts(_renamed(state, names))]) + ")",
+            "\n    ".join(["  (:goal (and", *_texts(_renamed(goal, names))]) + ")))\n",
+        ]
+    )
+
+
+def check_plan(state: State, goal: State, steps: Sequence[Step]) -> tuple[Validation, Plan]:
+    """Validate ``steps``, and give their actions if they are valid.
+
+    A step may name a block in any letter case, or as ``problem_text`` does, and may write
+    ``to_table`` for ``to-table``.
+    """
+    names = pddl_names(blocks_of(state | goal))
+    blocks = {name: block for block, name in names.items()}
+    spellings = {fold(block): name for block, name in names.items()}
+    steps = [
+        Step(name.replace("_", "-"), tuple(spellings.get(fold(arg), arg) for arg in args), line)
+        for name, args, line in steps
+    ]
+    problem = parse_problem(problem_text(state, goal), parse_domain(domain_text()))
+    verdict = validate(problem, steps)
+    plan = (SCHEMAS[step.name][0](*(blocks[arg] for arg in step.args)) for step in steps)
+    return verdict, tuple(plan) if verdict.valid else ()
+
+
+def _plain(name: str) -> str:
+    unaccented = re.sub("[\u0300-\u036f]", "", normalize("NFD", name.lower()))
+    plain = re.sub("[^a-z0-9_-]+", "_", unaccented)
+    return plain if plain[:1].isalpha() and not _RESERVED.fullmatch(plain) else f"b{plain}"
+
+
+def _renamed(atoms: State, names: Mapping[str, str]) -> list[Atom]:
+    return [Atom(predicate, tuple(names[arg] for arg in args)) for predicate, args in atoms]
+
+
+def _texts(atoms: Iterable[Atom]) -> list[str]:
+    return sorted(map(atom_text, atoms))

@@ -1,0 +1,36 @@
+"""``export SCENARIO [FOLDER]`` writes ``domain.pddl`` and ``problem.pddl``."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from blocks_planner.blocks.domain import state_of
+from blocks_planner.blocks.pddl import domain_text, problem_text
+from blocks_planner.episode.scenario_file import load_scenario
+from blocks_planner.errors import InputError
+
+
+def configure(parser: ArgumentParser) -> None:
+    option = parser.add_argument
+    option("scenario", metavar="SCENARIO", help="a scenario's name or file")
+    option("folder", metavar="FOLDER", nargs="?", default=".", help="where to write (default: .)")
+    option("--force", action="store_true", help="replace files that exist")
+    option("--json", action="store_true", help="print one JSON object")
+
+
+def main(args: Namespace) -> int:
+    scenario = load_scenario(args.scenario)
+    texts = {
+        "domain": domain_text(),
+        "problem": problem_text(state_of(scenario.start), scenario.goal, scenario.name),
+    }
+    paths = {kind: Path(args.folder, f"{kind}.pddl") for kind in texts}
+    for kind, path in paths.items():
+        if path.exists() and not args.force and path.read_bytes() != texts[kind].encode():
+            raise InputError("this file exists; choose another folder, or add --force", str(path))
+    Path(args.folder).mkdir(parents=True, exist_ok=True)
+    for kind, path in paths.items():
+        path.write_text(texts[kind], encoding="utf-8")
+    written = {kind: str(path) for kind, path in paths.items()}
+    print(json.dumps(written) if args.json else "\n".join(written.values()))
+    return 0

@@ -1,0 +1,41 @@
+"""``validate DOMAIN PROBLEM PLAN`` and ``validate SCENARIO PLAN``."""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from blocks_planner.errors import InputError
+from blocks_planner.planning.pddl.plans import read_plan
+from blocks_planner.planning.pddl.reader import read_problem
+from blocks_planner.planning.pddl.validation import validate
+
+
+def configure(parser: ArgumentParser) -> None:
+    option = parser.add_argument
+    option("source", metavar="SCENARIO|DOMAIN", help="a scenario's name or file, or a PDDL domain")
+    option("files", metavar="[PROBLEM] PLAN", nargs="+", help="a PDDL problem, and the plan file")
+    option("--json", action="store_true", help="print one JSON object")
+
+
+def main(args: Namespace) -> int:
+    *problem, plan = args.files
+    if len(problem) > 1 or (not problem and args.source.lower().endswith(".pddl")):
+        raise InputError("expected DOMAIN PROBLEM PLAN, or SCENARIO PLAN")
+    steps = read_plan(plan)
+    if problem:
+        verdict = validate(read_problem(args.source, problem[0]), steps)
+    else:
+        from blocks_planner.blocks.domain import state_of
+        from blocks_planner.blocks.pddl import check_plan
+        from blocks_planner.episode.scenario_file import load_scenario
+
+        scenario = load_scenario(args.source)
+        verdict, _ = check_plan(state_of(scenario.start), scenario.goal, steps)
+    line = steps[verdict.failed_step - 1].line if verdict.failed_step else None
+    if args.json:
+        missing = [str(condition) for condition in verdict.missing]
+        print(json.dumps(verdict._asdict() | {"missing": missing, "line": line}))
+    elif verdict.valid:
+        print(f"valid: {len(steps)} step{'s' * (len(steps) != 1)}, cost {verdict.cost}")
+    else:
+        print(f"invalid: {InputError(verdict.reason, plan, line)}")
+    return 0 if verdict.valid else 1

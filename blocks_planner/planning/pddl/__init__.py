@@ -1,0 +1,1 @@
+"""PDDL: reading domains, problems and plans, grounding, and checking plans on the schemas."""
