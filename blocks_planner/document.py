@@ -21,6 +21,7 @@ MAX_VALUES = 100_000
 """An alias counts as every value that it repeats."""
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a terminal would obey these
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -158,6 +159,8 @@ class Value(NamedTuple):
     def _scalar(self, what: str) -> str:
         if not isinstance(self.node, yaml.ScalarNode) or not self.node.value.strip():
             raise self.expected(what)
+        if _CONTROL.search(self.node.value):
+            raise self.expected("printable")
         return self.node.value.strip()
 
     def _number(self, what: str, low: float, high: float) -> float:
@@ -190,6 +193,7 @@ def parse_document(text: str | bytes, file: str | None = None) -> Value:
     data = text.encode(errors="surrogatepass") if isinstance(text, str) else text
     if len(data) > MAX_BYTES:
         raise InputError(f"the file is larger than the limit of {MAX_BYTES:,} bytes", file)
+    data = data.replace("\N{NO-BREAK SPACE}".encode(), b" ")  # as pasted from a page or a slide
     try:
         _check_limits(data, file)
         roots = [Value(node, file, "the file") for node in yaml.compose_all(data, _LOADER)]
@@ -234,7 +238,7 @@ def _check_limits(data: bytes, file: str | None) -> None:
             cause = f"nested deeper than the limit of {MAX_DEPTH} levels"
         if values > MAX_VALUES:
             cause = f"more than the limit of {MAX_VALUES:,} values, counting what aliases repeat"
-        if cause:
+        if cause and event.start_mark:
             raise InputError(cause, file, event.start_mark.line + 1)
 
 
@@ -243,6 +247,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, data: bytes, file: str | None) ->
     line = error.problem_mark.line if error.problem_mark else 0
     if line < len(lines) and re.match(rb"[ -]*\t", lines[line]):
         return InputError("a tab indents this line; YAML takes only spaces", file, line + 1)
+    if line < len(lines) and lines[line].startswith(b"```"):
+        return InputError("``` is Markdown, not YAML; delete this line", file, line + 1)
     cause = f"not valid YAML: {error.problem}"
     if error.context_mark and error.context_mark.line != line:
         cause += f", {error.context} that starts on line {error.context_mark.line + 1}"

@@ -7,7 +7,7 @@ ARITY = {"on": 2, "ontable": 1, "clear": 1}
 
 
 def flaw(atoms: State) -> str:
-    """Why no arrangement of blocks satisfies ``atoms``, naming those at fault; empty if one does."""
+    """Why no arrangement of blocks satisfies ``atoms``, naming those at fault; else empty."""
     under: dict[str, Atom] = {}
     over: dict[str, Atom] = {}
     for atom in sorted(atoms):

@@ -21,7 +21,7 @@ Move = tuple[str, str | None, str | None]
 
 OPTIMAL_EFFORT = 50_000
 BEAM_EFFORT = 60_000
-STAGE_EFFORT = 2_000_000
+STAGE_EFFORT = 500_000
 """Efforts count successors rather than seconds, so that the same task gets the same plan."""
 
 
@@ -132,6 +132,17 @@ class _Search:
                     moves.append((block, source, target))
         return moves
 
+    def _razed(self, towers: Towers, wanted: Wanted) -> set[str]:
+        """The feet of the shortest towers that must go, to free the spots that ``wanted`` needs."""
+        feet = {block for block, lower in wanted.under.items() if lower is None}
+        new = feet - {tower[0] for tower in towers}
+        spare = [tower for tower in towers if tower[0] not in feet]
+        spare.sort(
+            key=lambda t: (not new.isdisjoint(t), self.wanted.under.get(t[0], "") is None, len(t))
+        )
+        excess = len(towers) + len(new) - self.room.spots if new else 0
+        return {tower[0] for tower in spare[: max(0, excess)]}
+
     def _best_first(
         self,
         start: Towers,
@@ -148,7 +159,13 @@ class _Search:
         score = estimate = self.estimate
         if staging := wanted is not self.wanted:
             estimate = _estimator(wanted, height)
-            score = cache(lambda tower: 3 * estimate(tower) + self.estimate(tower))
+            razed = self._razed(start, wanted)
+
+            @cache
+            def score(tower: Tower) -> int:
+                in_the_way = len(tower) if tower and tower[0] in razed else 0
+                return 3 * (estimate(tower) + in_the_way) + self.estimate(tower)
+
         named = {block for chain in wanted.chains for block in chain}
         shape = cache(lambda tower: tuple(block if block in named else "" for block in tower))
         costs: dict[Towers, int] = {}

@@ -80,6 +80,7 @@ def _order(
     while misplaced:
         check()
         free = [(block, wanted.under.get(block)) for block in tops if block in misplaced]
+        final: list[tuple[str, str | None]]
         final = [(block, to) for block, to in free if to in tops and to not in misplaced]
         final = final or [(block, to) for block, to in free if to is None]
         if final:

@@ -9,7 +9,7 @@ MAX_BRANCHED = 80
 
 
 def feedback_set(successors: Edges, check: Callable[[], None]) -> int:
-    """A smallest set of vertices that meets every cycle. ``check`` is called often; it may raise."""
+    """A smallest set of vertices that meets every cycle. ``check`` may raise to stop it."""
     graph = Digraph(dict(successors), dict.fromkeys(successors, 0), check)
     for v, heads in successors.items():
         check()

@@ -11,8 +11,11 @@ from blocks_planner.errors import InputError, unknown
 from blocks_planner.planning.strips import Atom, State
 
 _FORMS = "write towers, as in [[C, B, A]], or atoms, as in on(A, B), on(B, C)"
+_EMPTY = f"the goal is empty; {_FORMS}"
 _JOINERS = {",", ";", "∧", "^", "&", "&&", "and", ":goal"}
-_TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|'[^'\n]*'(?=[\s,)])|[(),;∧]|[^\s(),;∧"]+|\"""", re.S)
+_TOKEN = re.compile(
+    r"""#[ \t][^\n]*|"(?:[^"\\]|\\.)*"|'[^'\n]*'(?=[\s,)])|[(),;∧]|[^\s(),;∧"]+|\"""", re.S
+)
 _PUNCTUATION = {"(", ")", ";", "∧", '"'}
 
 
@@ -28,11 +31,12 @@ def parse_goal(text: str, blocks: Iterable[str]) -> State:
 
 
 def _parse(text: str, names: Names) -> State:
-    if not re.match(r"\s*([\[\"'#]|-\s|goal\s*:)", text, re.I):
+    if not re.match(r"\s*([\[{\"'#]|-\s|goal\s*:)", text, re.I):
         return _possible(_atoms(text, names))
     try:
         value = parse_document(text)._replace(label="the goal")
-        return read_goal(value.mapping(["goal"])["goal"] if value.is_mapping else value, names)
+        keyed = value.is_mapping and not _is_set(value)
+        return read_goal(value.mapping(["goal"])["goal"] if keyed else value, names)
     except InputError as error:
         raise InputError(error.cause) from None
 
@@ -40,6 +44,9 @@ def _parse(text: str, names: Names) -> State:
 def read_goal(value: Value, names: Names) -> State:
     """The goal that is a value of a YAML document."""
     with value.blamed():
+        if _is_set(value):
+            keys = [Value(key, value.file, value.label) for key, _ in value.node.value]
+            return _possible(_listed_atoms(keys, names))
         if value.is_mapping:
             raise value.error(f"the goal cannot be a mapping; {_FORMS}")
         if not value.is_list:
@@ -48,18 +55,7 @@ def read_goal(value: Value, names: Names) -> State:
         items = value.items()
         if items and (any(item.is_list for item in items) or "(" not in items[0].text()):
             return _possible(_tower_atoms(value, names))
-        # YAML splits [on(A, B)] at the comma, so gather items until their brackets close.
-        atoms: list[Atom] = []
-        first = depth = 0
-        for index, item in enumerate(items):
-            tokens = _TOKEN.findall(item.text())
-            depth += tokens.count("(") - tokens.count(")")
-            if depth <= 0 or index == len(items) - 1:
-                with items[first].blamed():
-                    text = ", ".join(part.text() for part in items[first : index + 1])
-                    atoms += _atoms(text, names)
-                first = index + 1
-        return _possible(atoms if items else _atoms("", names))
+        return _possible(_listed_atoms(items, names))
 
 
 def tower_goal(towers: Towers) -> State:
@@ -82,10 +78,31 @@ def _possible(atoms: Iterable[Atom]) -> State:
     return goal
 
 
+def _is_set(value: Value) -> bool:
+    """Whether this is atoms in braces, which YAML takes for keys without values."""
+    return value.is_mapping and not any(node.value for _, node in value.node.value)
+
+
+def _listed_atoms(items: list[Value], names: Names) -> list[Atom]:
+    """YAML splits [on(A, B)] at the comma, so gather items until their brackets close."""
+    if not items:
+        raise InputError(_EMPTY)
+    atoms: list[Atom] = []
+    first = depth = 0
+    for end, item in enumerate(items, 1):
+        tokens = _TOKEN.findall(item.text())
+        depth += tokens.count("(") - tokens.count(")")
+        if depth <= 0 or end == len(items):
+            with items[first].blamed():
+                atoms += _atoms(", ".join(part.text() for part in items[first:end]), names)
+            first = end
+    return atoms
+
+
 def _tower_atoms(value: Value, names: Names) -> list[Atom]:
     towers = read_towers(value)
     if not towers:
-        raise InputError(f"the goal is empty; {_FORMS}")
+        raise InputError(_EMPTY)
     placed: dict[str, Atom] = {}
     for tower in towers:
         lower = None
@@ -100,9 +117,9 @@ def _tower_atoms(value: Value, names: Names) -> list[Atom]:
 
 def _atoms(text: str, names: Names) -> Iterator[Atom]:
     """Each ``on(A, B)`` or ``(on a b)``, whatever joins and brackets them."""
-    tokens = _TOKEN.findall(text)
+    tokens = [token for token in _TOKEN.findall(text) if not re.match(r"#\s", token)]
     if all(token.lower() in _JOINERS for token in tokens):
-        raise InputError(f"the goal is empty; {_FORMS}")
+        raise InputError(_EMPTY)
     tokens.append("")
     at = depth = 0
     while token := tokens[at]:

@@ -1,10 +1,11 @@
 """One call that plans for blocks with any planner."""
 
 from collections.abc import Callable
+from itertools import permutations
 
 from blocks_planner.blocks.consistency import flaw, proper_towers
 from blocks_planner.blocks.cramped import plan_within
-from blocks_planner.blocks.domain import Towers, blocks_of, ground
+from blocks_planner.blocks.domain import SCHEMAS, Towers, blocks_of, ground
 from blocks_planner.blocks.exact import Wanted, exact
 from blocks_planner.blocks.htn import htn
 from blocks_planner.blocks.room import Room
@@ -12,7 +13,7 @@ from blocks_planner.blocks.watch import Stopped, Watch
 from blocks_planner.errors import InputError, unknown
 from blocks_planner.planning import planners
 from blocks_planner.planning.result import NO_LIMITS, Limits, Result
-from blocks_planner.planning.strips import State
+from blocks_planner.planning.strips import State, Task
 
 __all__ = ["BLOCKS_PLANNERS", "Room", "plan_blocks"]
 
@@ -54,14 +55,16 @@ def plan_blocks(
         return Result("unsolvable", planner, reason=reason)
     try:
         result = _plan(state, goal, planner, heuristic, ties, watch)
-        if room is None or result.status != "solved" or room.fits(towers, result.plan):
-            return result
-        result = exact(state, goal, watch.remaining())
-        if not room.fits(towers, result.plan):
-            result = plan_within(towers, goal, room, len(result.plan), watch)
-        return result._replace(search_seconds=watch.elapsed)
+        if room and result.status == "solved" and not room.fits(towers, result.plan):
+            result = exact(state, goal, watch.remaining())
+            if not room.fits(towers, result.plan):
+                result = plan_within(towers, goal, room, len(result.plan), watch)
+            result = result._replace(search_seconds=watch.elapsed)
     except Stopped as stop:
-        return Result("limit", planner, reason=str(stop), search_seconds=watch.elapsed)
+        result = Result("limit", planner, reason=str(stop), search_seconds=watch.elapsed)
+    if result.status == "limit":  # a solver would name the time that was left to it
+        return result._replace(reason=watch.overdue() or result.reason)
+    return result
 
 
 def _obstacle(towers: Towers, goal: State, room: Room | None) -> str:
@@ -79,14 +82,19 @@ def _plan(
     watch.check()
     count = len(blocks_of(state))
     if planner == "auto":
+        spent = 0.0
         if count <= AUTO_BLOCKS:
             task, limits = ground(state, goal), watch.remaining()
-            budget = min(AUTO_EXPANSIONS, limits.expansions or AUTO_EXPANSIONS)
-            limits = limits._replace(expansions=budget)
+            limits = limits._replace(
+                expansions=min(AUTO_EXPANSIONS, limits.expansions or AUTO_EXPANSIONS)
+            )
             result = planners.solve(task, "astar", "hmax", limits=limits, ties=ties)
             if result.status != "limit":
                 return result
-        planner = "exact"
+            spent = result.search_seconds
+            watch.check()
+        result = exact(state, goal, watch.remaining())
+        return result._replace(search_seconds=spent + result.search_seconds)
     if planner in BLOCKS_PLANNERS:
         return BLOCKS_PLANNERS[planner](state, goal, watch.remaining())
     if count > MAX_GROUND_BLOCKS:
@@ -94,5 +102,15 @@ def _plan(
             f"{count} blocks have {count**2 * (count - 1):,} ground actions, and '{planner}' takes "
             f"at most {MAX_GROUND_BLOCKS} blocks; the planner 'auto' grounds none and is optimal"
         )
-    task = ground(state, goal)
+    task = _ground(state, goal, watch)
     return planners.solve(task, planner, heuristic, limits=watch.remaining(), ties=ties)
+
+
+def _ground(state: State, goal: State, watch: Watch) -> Task:
+    """``domain.ground`` under the watch, as it takes over a second for the largest tasks."""
+    blocks, actions = blocks_of(state), []
+    for schema, arity in SCHEMAS.values():
+        for args in permutations(blocks, arity):
+            watch.check()
+            actions.append(schema(*args))
+    return Task(tuple(actions), state, goal)

@@ -20,13 +20,18 @@ class Watch:
     def elapsed(self) -> float:
         return perf_counter() - self._began
 
-    def check(self) -> None:
-        """Raise ``Stopped`` if the work must end."""
+    def overdue(self) -> str:
+        """Why the work must end, if it must."""
         seconds, cancelled = self._limits.seconds, self._limits.cancelled
         if cancelled and cancelled():
-            raise Stopped("cancelled")
+            return "cancelled"
         if seconds is not None and self.elapsed >= seconds:
-            raise Stopped(f"time limit of {seconds:g} s reached")
+            return f"time limit of {seconds:g} s reached"
+        return ""
+
+    def check(self) -> None:
+        if reason := self.overdue():
+            raise Stopped(reason)
 
     def remaining(self) -> Limits:
         """The limits for a solver that starts now and keeps its own time."""

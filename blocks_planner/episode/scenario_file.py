@@ -89,6 +89,8 @@ def _scenario(root: Value) -> Scenario:
     for key, value in root.entries():  # first, since another version may have other keys
         if fold(key.text()) == "version" and value.integer() != VERSION:
             raise value.error(f"this release reads version {VERSION}, not {value.text()}")
+        if fold(key.text()) in (*_RATES, "events"):
+            raise key.error(f"'{key.text()}' is no key of the scenario; indent it under 'faults'")
     fields = root.mapping(
         ["start", "goal"],
         ["faults", "poses", "colours", "block_size", "table", "name", "version"],

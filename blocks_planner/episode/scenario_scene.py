@@ -56,7 +56,7 @@ def read_colour(value: Value) -> tuple[float, float, float]:
 
 
 def read_poses(values: Mapping[str, Value], scenario: Scenario) -> dict[str, Pose]:
-    """Poses that agree with ``start`` to the nearest block, so that blocks may sit askew or lean."""
+    """Poses that agree with ``start`` to the nearest block, so blocks may sit askew or lean."""
     size = scenario.block_size
     poses: dict[str, Pose] = {}
     for tower in scenario.start:
@@ -82,9 +82,18 @@ def read_poses(values: Mapping[str, Value], scenario: Scenario) -> dict[str, Pos
                     f"'start' has {block} on {lower}, but its position is not over it"
                 )
     for first, second in combinations(poses, 2):
-        if math.dist(poses[first].position, poses[second].position) < 0.95 * size:
+        if _overlap(poses[first], poses[second], size):
             raise values[second].error(f"{first} and {second} overlap")
     return poses
+
+
+def _overlap(first: Pose, second: Pose, size: float) -> bool:
+    stacked = abs(first.position[2] - second.position[2]) > 0.95 * size
+    if stacked or math.dist(first.position, second.position) > math.sqrt(3) * size:
+        return False
+    from blocks_planner.perception.cube import penetration  # only a close pair waits for NumPy
+
+    return penetration(first, second, size) > 0.05 * size
 
 
 def _pose(value: Value, height: float) -> Pose:
