@@ -14,9 +14,13 @@ _FORMS = "write towers, as in [[C, B, A]], or atoms, as in on(A, B), on(B, C)"
 _EMPTY = f"the goal is empty; {_FORMS}"
 _JOINERS = {",", ";", "∧", "^", "&", "&&", "and", ":goal"}
 _TOKEN = re.compile(
-    r"""#[ \t][^\n]*|"(?:[^"\\]|\\.)*"|'[^'\n]*'(?=[\s,)])|[(),;∧]|[^\s(),;∧"]+|\"""", re.S
+    r"""\#[ \t][^\n]*           # a comment
+    | "(?:[^"\\]|\\.)*" | ".*   # a quoted name, or all that follows an unclosed quote
+    | '[^'\n]*'(?=[\s,)])
+    | [(),;∧] | [^\s(),;∧"]+""",
+    re.DOTALL | re.VERBOSE,
 )
-_PUNCTUATION = {"(", ")", ";", "∧", '"'}
+_PUNCTUATION = {"(", ")", ";", "∧"}
 
 
 def parse_goal(text: str, blocks: Iterable[str]) -> State:

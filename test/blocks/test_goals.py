@@ -78,6 +78,7 @@ def test_odd_names():
         ("(not (on a b))", "cannot use 'not'"),
         ("on(A, B) or on(B, A)", "cannot use 'or'"),
         ("on(A, B", "lacks a ')'"),
+        pytest.param("on(A, " + '"\\' * 400_000, "lacks a ')'", id="an unclosed quote"),
         ("on(A, B))", "closes nothing"),
         ("(and (on a b)", "never closed"),
         ("A on B", "cannot read the goal at 'A'"),
