@@ -28,7 +28,7 @@ class HAdd(Relaxed):
         costs = zip(self.space.atoms, self.cost, strict=False)
         return {atom: cost for atom, cost in costs if cost != unreached()}
 
-    def evaluate(self, states, total, via, values):
+    def evaluate(self, states, total, values):
         self.explore(states, self.finished)
         values[0] = INFINITY
         if self.cost[self.finished] != unreached():
@@ -87,7 +87,7 @@ class HAdd(Relaxed):
 class HFF(HAdd):
     """The cost of the relaxed plan of hadd's supporters, each counted once. Not admissible."""
 
-    def evaluate(self, states, total, via, values):
+    def evaluate(self, states, total, values):
         self.explore(states, self.finished)
         values[0] = INFINITY
         if self.cost[self.finished] != unreached():

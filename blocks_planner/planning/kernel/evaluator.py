@@ -14,6 +14,7 @@ class Evaluator:
 
     One with more than one lane takes that many states at once, and must be consistent. One that
     ``advises`` sets ``preferred[a]`` for the actions that it recommends in the last state it saw.
+    One that ``inherits`` is searched through ``inherit`` and ``refine``.
     """
 
     def __init__(self, space: Space) -> None:
@@ -22,15 +23,22 @@ class Evaluator:
     def __call__(self, state: frozenset) -> float:
         value: cython.double = 0
         packed = self.space.pack(state)
-        self.evaluate(packed.data(), 1, -1, cython.address(value))
+        self.evaluate(packed.data(), 1, cython.address(value))
         return value
 
-    def expanding(self, node, state):
-        """The states that follow are successors of this one."""
+    def megabytes(self) -> float:
         return 0
 
-    def evaluate(self, states, total, via, values):
-        """Estimate ``total`` states. ``via`` is the action that led to the first, or -1."""
+    def refine(self, node, state):
+        """The full estimate of a node that leaves the queue."""
+        return 0
+
+    def inherit(self, node, action):
+        """A quick estimate for ``node``, which ``action`` reaches from the last one refined."""
+        return 0
+
+    def evaluate(self, states, total, values):
+        """Estimate ``total`` states, which lie end to end."""
         with cython.gil:
             raise NotImplementedError
 
@@ -41,7 +49,7 @@ class Blind(Evaluator):
     def __init__(self, space: Space) -> None:
         self.space, self.lanes = space, 64
 
-    def evaluate(self, states, total, via, values):
+    def evaluate(self, states, total, values):
         for lane in range(total):
             values[lane] = 0
         return 0
@@ -53,7 +61,7 @@ class GoalCount(Evaluator):
     Admissible where no action adds more goal atoms than it costs.
     """
 
-    def evaluate(self, states, total, via, values):
+    def evaluate(self, states, total, values):
         values[0] = 0
         for w in range(self.space.width):
             values[0] += count(self.space.goal_bits[w] & ~states[w])
@@ -67,7 +75,7 @@ class Function(Evaluator):
         super().__init__(space)
         self.function = function
 
-    def evaluate(self, states, total, via, values):
+    def evaluate(self, states, total, values):
         with cython.gil:
             value = self.function(self.space.unpack(states))
             if not isinstance(value, (int, float, Real)) or not value >= 0:

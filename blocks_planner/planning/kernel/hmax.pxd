@@ -25,7 +25,7 @@ cdef class HMax(Evaluator):
     cdef int used
     cdef word live
 
-    cdef int evaluate(self, word* states, int total, int via, double* values) except -1 nogil
+    cdef int evaluate(self, word* states, int total, double* values) except -1 nogil
     cdef void begin(self, word* states, int total) noexcept nogil
     cdef int fire(self, long long now) except -1 nogil
     cdef long long advance(self) noexcept nogil

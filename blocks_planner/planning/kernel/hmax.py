@@ -69,7 +69,7 @@ class HMax(Evaluator):
                 return costs
             now = self.advance()
 
-    def evaluate(self, states, total, via, values):
+    def evaluate(self, states, total, values):
         self.begin(states, total)
         for lane in range(total):
             values[lane] = INFINITY

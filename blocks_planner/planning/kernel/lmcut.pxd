@@ -1,36 +1,28 @@
+from libcpp.map cimport map
 from libcpp.vector cimport vector
 
 from blocks_planner.planning.kernel.bits cimport word
-from blocks_planner.planning.kernel.relaxed cimport Relaxed
-from blocks_planner.planning.kernel.space cimport Rows
+from blocks_planner.planning.kernel.cuts cimport Cutter
 
 
-cdef struct Rule:
-    int missing
-    int critical
+cdef struct Event:
+    int before
+    int what
 
 
-cdef struct Landmark:
-    int first
-    int last
-    int cost
+cdef class LandmarkCut(Cutter):
+    cdef vector[Event] events
+    cdef vector[int] latest, taken, start, actions, worth
+    cdef vector[char] refined, is_taken
+    cdef map[vector[int], int] numbers
+    cdef vector[double] scores
+    cdef long long refinements, trials
+    cdef int head
+    cdef bint keeping
+    cdef double h
 
-
-cdef class LandmarkCut(Relaxed):
-    cdef Rows adders
-    cdef vector[Rule] fresh, rules
-    cdef vector[int] left, parent_left, zone, cuts
-    cdef vector[char] in_zone, in_cut
-    cdef vector[Landmark] landmarks
-    cdef vector[word] parent
-    cdef bint inherited
-    cdef double parent_h
-
-    cdef int expanding(self, int node, word* state) except -1 nogil
-    cdef int evaluate(self, word* states, int total, int via, double* values) except -1 nogil
-    cdef double cut_all(self, word* state, bint keep) except -1 nogil
-    cdef int explore(self, word* state) except -1 nogil
-    cdef int find_cut(self) except -1 nogil
-    cdef int lower(self, int first) except -1 nogil
-    cdef int offer(self, int action) except -1 nogil
-    cdef void choose(self, int action) noexcept nogil
+    cdef double refine(self, int node, word* state) except -1 nogil
+    cdef double inherit(self, int node, int action) except -1 nogil
+    cdef int keep(self, int cost) except -1 nogil
+    cdef double recall(self) except -1 nogil
+    cdef int try_rankings(self, word* state) except -1 nogil

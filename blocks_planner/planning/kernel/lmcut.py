@@ -1,155 +1,106 @@
-"""The landmark-cut heuristic."""
+"""LM-cut in a search, where a state takes over the landmarks of the path that reached it."""
 
 import cython
-from cython.cimports.blocks_planner.planning.kernel.lmcut import Landmark, Rule
-from cython.cimports.blocks_planner.planning.kernel.relaxed import Relaxed, unreached
+from cython.cimports.blocks_planner.planning.kernel.cuts import Cutter
+from cython.cimports.blocks_planner.planning.kernel.lmcut import Event
 from cython.cimports.blocks_planner.planning.kernel.space import Space
-from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.math import INFINITY
-from cython.cimports.libcpp.algorithm import binary_search, sort
 
 
-class LandmarkCut(Relaxed):
-    """The summed costs of landmarks: sets of actions of which every plan has one. Admissible.
+class LandmarkCut(Cutter):
+    """A landmark stays one until an action in it is taken, so the sum stays admissible.
 
-    Each round takes hmax with the costs that are ``left``. An action's critical precondition is
-    its dearest. The goal zone holds the atoms that lead to the goal through critical preconditions
-    of actions with no cost left. The actions that enter the zone are a landmark: its least cost is
-    counted, and taken off each of them. The rounds end when hmax is zero.
+    A successor is queued with what it inherits, at no cost. Only if it leaves the queue are its
+    own landmarks sought, and that takes a round or two instead of one for each landmark.
 
-    A landmark stays one after any action outside it. So a successor starts from those of its
-    parent, and needs only a round or two of its own.
+    Each node has a history, a linked list of events that it shares with its ancestors. An event
+    is an action taken, or the complement of the number of a landmark found.
     """
 
     def __init__(self, space: Space) -> None:
         super().__init__(space)
-        self.adders = self.add.inverted(self.finished + 1)
-        for action in range(self.total_actions):
-            self.fresh.push_back(Rule(self.pre.start[action + 1] - self.pre.start[action], -1))
-        self.in_zone.resize(self.finished + 1)
-        self.in_cut.resize(self.total_actions)
+        self.inherits = True
+        self.latest, self.refined, self.start = [-1], [False], [0]
+        self.is_taken.resize(self.total_actions)
+        self.scores.resize(self.rankings.size())
 
-    def expanding(self, node, state):
-        self.parent.assign(state, state + self.space.width)
-        self.inherited = False
-        return 0
+    def megabytes(self) -> float:
+        landmarks = 8.0 * self.actions.size() + 100.0 * self.worth.size()
+        return (8.0 * self.events.size() + 5.0 * self.latest.size() + landmarks) / 2**20
 
-    def evaluate(self, states, total, via, values):
-        if via < 0:
-            self.left = self.base_cost
-            values[0] = self.cut_all(states, False)
+    def inherit(self, node, action):
+        if cython.cast(cython.size_t, node) >= self.latest.size():
+            self.latest.resize(node + 1)
+            self.refined.resize(node + 1)
+        if not self.refined[node]:
+            self.latest[node] = self.events.size()
+            self.events.push_back(Event(self.head, action))
+        return self.h - (self.base_cost[action] - self.left[action])
+
+    def refine(self, node, state):
+        self.refinements += not self.refined[node]
+        if self.refinements >= (self.trials + 4) * (self.trials + 4):
+            self.try_rankings(state)
+        self.head = self.latest[node]
+        self.h = self.recall()
+        if not self.refined[node]:
+            self.keeping = True
+            self.h += self.cut_all(state)
+            self.keeping = False
+            self.latest[node], self.refined[node] = self.head, True
+        return self.h
+
+    def keep(self, cost):
+        if not self.keeping:
             return 0
-        if not self.inherited:
-            self.left = self.base_cost
-            self.landmarks.clear()
-            self.cuts.clear()
-            self.parent_h = self.cut_all(self.parent.data(), True)
-            self.parent_left, self.inherited = self.left, True
-        self.left = self.parent_left
-        h: cython.double = self.parent_h
-        for landmark in self.landmarks:
-            cuts: cython.p_int = self.cuts.data()
-            if binary_search(cuts + landmark.first, cuts + landmark.last, via):
-                h -= landmark.cost
-                for i in range(landmark.first, landmark.last):
-                    self.left[cuts[i]] += landmark.cost
-        values[0] = h + self.cut_all(states, False)
+        self.cut.push_back(cost)
+        number: cython.p_int = cython.address(self.numbers[self.cut])
+        self.cut.pop_back()
+        if not number[0]:
+            number[0] = ~cython.cast(cython.int, self.worth.size())
+            self.worth.push_back(cost)
+            for action in self.cut:
+                self.actions.push_back(action)
+            self.start.push_back(self.actions.size())
+        self.events.push_back(Event(self.head, number[0]))
+        self.head = self.events.size() - 1
         return 0
 
-    def cut_all(self, state, keep):
-        """The cost of the landmarks that the costs left still pay for."""
-        self.explore(state)
-        if self.cost[self.finished] == unreached():
-            return INFINITY
+    def recall(self):
+        """Walk back from ``head``, pay for the landmarks that still stand, and return their sum."""
+        self.left = self.base_cost
         h: cython.double = 0
-        while self.cost[self.finished]:
-            first: cython.int = self.cuts.size()
-            least: cython.int = self.find_cut()
-            h += least
-            for i in range(first, cython.cast(cython.int, self.cuts.size())):
-                self.left[self.cuts[i]] -= least
-                self.in_cut[self.cuts[i]] = False
-            self.lower(first)
-            if keep:
-                sort(self.cuts.begin() + first, self.cuts.end())
-                self.landmarks.push_back(Landmark(first, self.cuts.size(), least))
-            else:
-                self.cuts.resize(first)
+        at: cython.int = self.head
+        while at >= 0:
+            what: cython.int = self.events[at].what
+            at = self.events[at].before
+            if what >= 0:
+                self.is_taken[what] = True
+                self.taken.push_back(what)
+                continue
+            k: cython.int = self.start[~what]
+            while k < self.start[~what + 1] and not self.is_taken[self.actions[k]]:
+                k += 1
+            if k == self.start[~what + 1]:
+                h += self.worth[~what]
+                for k in range(self.start[~what], self.start[~what + 1]):
+                    self.left[self.actions[k]] -= self.worth[~what]
+        for action in self.taken:
+            self.is_taken[action] = False
+        self.taken.clear()
         return h
 
-    def explore(self, state):
-        """hmax of every atom, or only until the goal turns out to cost nothing."""
-        self.begin(state)
-        self.rules = self.fresh
-        rules: cython.pointer(Rule) = self.rules.data()
-        readers: cython.p_int = self.readers.items.data()
-        while self.cost[self.finished]:
-            atom: cython.int = self.queue.pop()
-            if atom < 0:
-                break
-            if self.cost[atom] == self.queue.cost:
-                for i in range(self.readers.start[atom], self.readers.start[atom + 1]):
-                    rules[readers[i]].missing -= 1
-                    if not rules[readers[i]].missing:
-                        rules[readers[i]].critical = atom
-                        LandmarkCut.offer(self, readers[i])
-        return 0
-
-    def find_cut(self):
-        """Append the actions that enter the goal zone to ``cuts``, and return their least cost."""
-        self.zone.assign(1, self.finished)
-        self.in_zone[self.finished] = True
-        z: cython.size_t = 0
-        while z < self.zone.size():
-            for i in range(self.adders.start[self.zone[z]], self.adders.start[self.zone[z] + 1]):
-                action: cython.int = self.adders.items[i]
-                critical: cython.int = self.rules[action].critical
-                if not self.left[action] and critical >= 0 and not self.in_zone[critical]:
-                    self.in_zone[critical] = True
-                    self.zone.push_back(critical)
-            z += 1
-        least: cython.int = INT_MAX
-        for atom in self.zone:
-            for i in range(self.adders.start[atom], self.adders.start[atom + 1]):
-                action = self.adders.items[i]
-                critical = self.rules[action].critical
-                if critical >= 0 and not self.in_zone[critical] and not self.in_cut[action]:
-                    self.in_cut[action] = True
-                    self.cuts.push_back(action)
-                    least = min(least, self.left[action])
-        for atom in self.zone:
-            self.in_zone[atom] = False
-        return least
-
-    def lower(self, first):
-        """Bring hmax up to date now that the latest cut has become cheaper."""
-        rules: cython.pointer(Rule) = self.rules.data()
-        readers: cython.p_int = self.readers.items.data()
-        for i in range(first, cython.cast(cython.int, self.cuts.size())):
-            LandmarkCut.choose(self, self.cuts[i])
-            LandmarkCut.offer(self, self.cuts[i])
-        while self.cost[self.finished]:
-            atom: cython.int = self.queue.pop()
-            if atom < 0:
-                break
-            if self.cost[atom] == self.queue.cost:
-                for i in range(self.readers.start[atom], self.readers.start[atom + 1]):
-                    if rules[readers[i]].critical == atom:
-                        LandmarkCut.choose(self, readers[i])
-                        LandmarkCut.offer(self, readers[i])
-        return 0
-
-    def choose(self, action):
-        critical: cython.int = self.rules[action].critical
-        for k in range(self.pre.start[action], self.pre.start[action + 1]):
-            if self.cost[self.pre.items[k]] > self.cost[critical]:
-                critical = self.pre.items[k]
-        self.rules[action].critical = critical
-
-    def offer(self, action):
-        cost: cython.longlong = self.cost[self.rules[action].critical] + self.left[action]
-        for k in range(self.add.start[action], self.add.start[action + 1]):
-            if cost < self.cost[self.add.items[k]]:
-                self.cost[self.add.items[k]] = cost
-                self.queue.push(cost, self.add.items[k])
+    def try_rankings(self, state):
+        """Ever more rarely, score each ranking on a state, and go on with the best so far."""
+        self.trials += 1
+        best: cython.size_t = 0
+        for i in range(self.rankings.size()):
+            h: cython.double = 0
+            self.ranked = self.rankings[i].data()
+            self.evaluate(state, 1, cython.address(h))
+            if h != INFINITY:
+                self.scores[i] += h
+            if self.scores[i] > self.scores[best]:
+                best = i
+        self.ranked = self.rankings[best].data()
         return 0

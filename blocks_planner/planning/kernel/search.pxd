@@ -3,15 +3,9 @@ from libcpp.vector cimport vector
 
 from blocks_planner.planning.kernel.bits cimport word
 from blocks_planner.planning.kernel.evaluator cimport Evaluator
-from blocks_planner.planning.kernel.frontier cimport Frontier, Key
+from blocks_planner.planning.kernel.frontier cimport Entry, Frontier, Key
 from blocks_planner.planning.kernel.nodes cimport Nodes
 from blocks_planner.planning.kernel.space cimport Space
-
-
-cdef struct Arrival:
-    int node
-    int g
-    int via
 
 
 @cython.final
@@ -25,7 +19,7 @@ cdef class Search:
     cdef bint deferred, watched
     cdef object watch
     cdef long long credit
-    cdef vector[Arrival] arrivals
+    cdef vector[Entry] arrivals
     cdef vector[word] arrived, state, successors, codes
     cdef vector[int] actions
     cdef size_t evaluated
@@ -37,6 +31,7 @@ cdef class Search:
     cdef int step(self, long long until) except -1 nogil
     cdef bint can_wait(self) noexcept nogil
     cdef int evaluate(self) except -1 nogil
+    cdef int enqueue(self, int node, int g, double h) except -1 nogil
     cdef int take(self) except -1 nogil
     cdef int take_deferred(self) except -1 nogil
     cdef bint visit(self, int node, double h) except -1 nogil

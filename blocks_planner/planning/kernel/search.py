@@ -5,7 +5,6 @@ from cython.cimports.blocks_planner.planning.kernel.bits import word
 from cython.cimports.blocks_planner.planning.kernel.evaluator import Evaluator
 from cython.cimports.blocks_planner.planning.kernel.frontier import Entry, Frontier, Key
 from cython.cimports.blocks_planner.planning.kernel.nodes import Nodes, node_of
-from cython.cimports.blocks_planner.planning.kernel.search import Arrival
 from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libcpp.vector import vector
@@ -50,7 +49,7 @@ class Search:
         self.nodes.find(self.state.data(), self.nodes.hash(self.state.data()))
         self.goal = -1
         with cython.nogil:
-            self.evaluator.evaluate(self.state.data(), 1, -1, self.values)
+            self.evaluator.evaluate(self.state.data(), 1, self.values)
         self.initial_h = self.best_h = self.values[0]
         if self.initial_h != INFINITY:
             key: Key = Key(h_weight * self.initial_h, self.initial_h)
@@ -59,7 +58,8 @@ class Search:
             self.improve(0, -1, -1)
 
     def megabytes(self) -> float:
-        return self.nodes.megabytes() + 8.5 * (self.frontier.size + self.favoured.size) / 2**20
+        queues = 8.5 * (self.frontier.size + self.favoured.size) / 2**20
+        return self.nodes.megabytes() + self.evaluator.megabytes() + queues
 
     def run(self, seconds: cython.double, until: cython.longlong) -> None:
         """Search for about so long, or until so many states are expanded. Pauses change nothing."""
@@ -79,6 +79,8 @@ class Search:
             if self.deferred:
                 return self.take_deferred()
             self.take()
+            if self.evaluator.inherits:
+                break
         return True
 
     def can_wait(self):
@@ -95,23 +97,25 @@ class Search:
         total: cython.int = self.arrivals.size() - first
         total = min(total, self.evaluator.lanes)
         states: cython.pointer(word) = self.arrived.data() + first * width
-        self.evaluator.evaluate(states, total, self.arrivals[first].via, self.values)
+        self.evaluator.evaluate(states, total, self.values)
         for i in range(total):
-            arrival: Arrival = self.arrivals[first + i]
-            h: cython.double = self.values[i]
-            if h == INFINITY:
-                node_of(self.nodes, arrival.node).g = -1  # no path improves on that
-                self.dead_ends += 1
-            else:
-                self.best_h = min(self.best_h, h)
-                f: cython.double = self.g_weight * arrival.g + self.h_weight * h
-                self.frontier.push(Key(f, self.tie_weight * h), Entry(arrival.node, arrival.g))
+            arrival: Entry = self.arrivals[first + i]
+            self.enqueue(arrival.first, arrival.second, self.values[i])
         self.evaluated += total
         if 2 * self.evaluated >= self.arrivals.size():
             self.arrivals.erase(self.arrivals.begin(), self.arrivals.begin() + self.evaluated)
             self.arrived.erase(self.arrived.begin(), self.arrived.begin() + self.evaluated * width)
             self.evaluated = 0
         return True
+
+    def enqueue(self, node, g, h):
+        if h == INFINITY:
+            node_of(self.nodes, node).g = -1  # no path improves on that
+            self.dead_ends += 1
+            return 0
+        self.best_h = min(self.best_h, h)
+        key: Key = Key(self.g_weight * g + self.h_weight * h, self.tie_weight * h)
+        return self.frontier.push(key, Entry(node, g))
 
     def take(self):
         """Expand the best state, unless a cheaper path to it has been found since it was queued."""
@@ -123,9 +127,11 @@ class Search:
         self.f = key.first
         state: cython.pointer(word) = self.state.data()
         self.nodes.load(node, state)
+        h: cython.double = self.evaluator.refine(node, state)
+        if self.g_weight * entry.second + self.h_weight * h > self.f:
+            return self.enqueue(node, entry.second, h)
         if self.visit(node, (self.f - self.g_weight * entry.second) / self.h_weight):
             return 0
-        self.evaluator.expanding(node, state)
         width: cython.size_t = self.space.width
         total: cython.int = self.space.applicable(state, self.actions.data())
         if self.codes.size() < cython.cast(cython.size_t, total):
@@ -138,10 +144,13 @@ class Search:
         for i in range(total):
             after = self.successors.data() + i * width
             child: cython.int = self.nodes.find(after, self.codes[i])
-            if self.improve(child, node, self.actions[i]):
-                self.arrivals.push_back(
-                    Arrival(child, node_of(self.nodes, child).g, self.actions[i])
-                )
+            if not self.improve(child, node, self.actions[i]):
+                continue
+            g: cython.int = node_of(self.nodes, child).g
+            if self.evaluator.inherits:
+                self.enqueue(child, g, self.evaluator.inherit(child, self.actions[i]))
+            else:
+                self.arrivals.push_back(Entry(child, g))
                 for w in range(width):
                     self.arrived.push_back(after[w])
         return 0
@@ -162,7 +171,7 @@ class Search:
         node: cython.int = self.nodes.find(state, self.nodes.hash(state))
         if not self.improve(node, entry.first, entry.second):
             return True
-        self.evaluator.evaluate(state, 1, -1, self.values)
+        self.evaluator.evaluate(state, 1, self.values)
         self.f = self.values[0]
         if self.f == INFINITY:
             self.dead_ends += 1
