@@ -11,6 +11,11 @@ from blocks_planner.errors import InputError
 COMMANDS = {
     "run": "play one episode in PyBullet",
     "plan": "plan for a scenario, or for a PDDL domain and problem",
+    "htn": "decompose a task by hierarchical methods",
+    "conformant": "plan one sequence for a start that is partly unknown",
+    "contingent": "plan with sensing and branches for a start that is partly unknown",
+    "mdp": "find the policy of least expected cost",
+    "schedule": "fit a plan to durations, deadlines and resources",
     "validate": "check a plan from any source",
     "export": "write a scenario as a PDDL domain and problem",
 }

@@ -14,6 +14,7 @@ from blocks_planner.planning.result import Limits, Result
 from blocks_planner.planning.search import TIES, Progress
 
 EXIT_STATUS = {"solved": 0, "unsolvable": 1, "limit": 3}
+DRAW_AFTER, LOG_AFTER = 0.5, 5.0
 
 
 def positive(text: str) -> float:
@@ -22,10 +23,25 @@ def positive(text: str) -> float:
     return float(text)
 
 
-def configure(parser: ArgumentParser) -> None:
+def add_task(parser: ArgumentParser) -> None:
+    """The arguments of every command that solves a task."""
     option = parser.add_argument
     option("source", metavar="SCENARIO|DOMAIN", help="a scenario's name or file, or a PDDL domain")
     option("problem", metavar="PROBLEM", nargs="?", help="a PDDL problem")
+    option("--time-limit", type=positive, metavar="S", help="seconds (default: none)")
+    option(
+        "--memory-limit",
+        type=positive,
+        default=os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2**21,
+        metavar="MB",
+        help="for the search (default: half of the machine's memory)",
+    )
+    option("--json", action="store_true", help="print one JSON object")
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_task(parser)
+    option = parser.add_argument
     option(
         "--planner",
         default="auto",
@@ -41,16 +57,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     option("--weight", type=positive, metavar="W", help="of the heuristic in wastar (default: 2)")
     option("--ties", choices=TIES, default=TIES[0], help="among equal f (default: %(default)s)")
-    option("--time-limit", type=positive, metavar="S", help="seconds (default: none)")
-    option(
-        "--memory-limit",
-        type=positive,
-        default=os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2**21,
-        metavar="MB",
-        help="for the search (default: half of the machine's memory)",
-    )
     option("--output", metavar="FILE", help="also write the plan to this file")
-    option("--json", action="store_true", help="print one JSON object")
 
 
 def main(args: Namespace) -> int:
@@ -107,7 +114,7 @@ class Display:
 
     def __init__(self) -> None:
         self.started, self.live = perf_counter(), sys.stderr.isatty()
-        self.due = 0.5 if self.live else 5.0
+        self.due = DRAW_AFTER if self.live else LOG_AFTER
         self.progress: Progress | None = None
         self.status: Any = None
 

@@ -62,12 +62,12 @@ def test_rollouts_agree_with_the_value_of_six_blocks():
     assert check_policy(task, policy) is None
     rng = random.Random(0)
     costs = [rollout(task, policy, rng) for _ in range(2000)]
-    assert abs(mean(costs) - result.details["cost"]) < 4 * stdev(costs) / len(costs) ** 0.5
+    assert abs(mean(costs) - result.cost) < 4 * stdev(costs) / len(costs) ** 0.5
 
 
 def test_the_value_of_sussman_has_a_closed_form():
     result, _ = optimal_policy(slippery_task(SUSSMAN.init, SUSSMAN.goal, 0.2, stray=0))
-    assert result.details["cost"] == pytest.approx(1 + 2 / 0.8)
+    assert result.cost == pytest.approx(1 + 2 / 0.8)
 
 
 @pytest.mark.parametrize("drop", [0, 0.3, 0.95])

@@ -85,7 +85,7 @@ def conformant(
         )
         plan = ConditionalPlan(tuple(steps))
         cost = sum(operator.cost for operator in blind)
-        return effort.solved((), True, cost=cost, plan=[str(step) for step in blind]), plan
+        return effort.optimum(cost, plan=[str(step) for step in blind]), plan
     return effort.stopped(), None
 
 
@@ -149,7 +149,7 @@ def contingent(
             for _, a, to in (options[best[b]] for b in step_of)
         )
         plan = ConditionalPlan(tuple(steps))
-        return effort.solved((), True, cost=cost, steps=plan.details()), plan
+        return effort.optimum(cost, steps=plan.details()), plan
     return effort.stopped(), None
 
 

@@ -4,13 +4,25 @@ from collections.abc import Iterable
 from mmap import PAGESIZE
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 from blocks_planner.planning.result import Limits, Result
 from blocks_planner.planning.strips import Action
 
+USAGE = Path("/proc/self/statm")
+
 
 class LimitReached(Exception):
     """Leaves a search from any depth. ``Effort`` catches it."""
+
+
+class Verdict(Result):
+    """A result whose solution is no sequence of actions. That comes beside it, not in ``plan``."""
+
+    @property
+    def cost(self) -> Any:
+        """The worst-case or the expected cost, or None without a solution."""
+        return self.details.get("cost")
 
 
 class Effort:
@@ -20,7 +32,7 @@ class Effort:
         self.planner, self.limits, self.ground_actions = planner, limits, ground_actions
         self.expanded = 0
         self._began = self._next_look = perf_counter()
-        self._megabytes = _megabytes()
+        self._megabytes = self._memory()
         self._reason = ""
 
     def __enter__(self) -> "Effort":
@@ -35,7 +47,7 @@ class Effort:
         if (now := perf_counter()) < self._next_look:
             return
         self._next_look = now + 0.005
-        if reason := self.limits.passed(now - self._began, _megabytes() - self._megabytes):
+        if reason := self.limits.passed(now - self._began, self._memory() - self._megabytes):
             raise LimitReached(reason)
 
     def expand(self) -> None:
@@ -45,8 +57,12 @@ class Effort:
         self.check()
         self.expanded += 1
 
-    def solved(self, plan: Iterable[Action], optimal: bool, /, **details: object) -> Result:
+    def solved(self, plan: Iterable[Action], optimal: bool, **details: object) -> Result:
         return self._result()._replace(plan=tuple(plan), optimal=optimal, details=details)
+
+    def optimum(self, cost: float, **details: object) -> Verdict:
+        details = {"cost": cost, "plan": None, **details}
+        return Verdict(*self._result()._replace(optimal=True, details=details))
 
     def unsolvable(self, proof: str) -> Result:
         return self._result()._replace(status="unsolvable", reason=proof)
@@ -63,8 +79,8 @@ class Effort:
             search_seconds=perf_counter() - self._began,
         )
 
-
-def _megabytes() -> float:
-    """The memory that this process holds. Only Linux tells."""
-    usage = Path("/proc/self/statm")
-    return int(usage.read_text().split()[1]) * PAGESIZE / 1e6 if usage.exists() else 0.0
+    def _memory(self) -> float:
+        """The megabytes that this process holds, if there is a limit on them. Only Linux tells."""
+        if self.limits.megabytes is None or not USAGE.exists():
+            return 0.0
+        return int(USAGE.read_text().split()[1]) * PAGESIZE / 1e6

@@ -18,8 +18,8 @@ def graphplan(task: Task, limits: Limits = NO_LIMITS) -> Result:
     The plan need not have the fewest actions.
     """
     with Effort("graphplan", limits, len(task.actions)) as effort:
-        graph = PlanningGraph(task)
-        if not graph.grow_to_goal(effort.check):
+        graph = PlanningGraph(task, effort.check)
+        if not graph.grow_to_goal():
             return effort.unsolvable("the graph levels off with a goal missing or two goals mutex")
         failed: dict[int, set[int]] = defaultdict(set)
         failures_before = None

@@ -72,7 +72,7 @@ def optimal_policy(task: UncertainTask, limits: Limits = NO_LIMITS) -> tuple[Res
             {states[i]: task.operators[model.operator[choice[i]]] for i in acting},
             {state: float(values[i]) for i, state in states.items()},
         )
-        return effort.solved((), True, cost=float(values[starts].mean())), policy
+        return effort.optimum(float(values[starts].mean())), policy
     return effort.stopped(), None
 
 

@@ -30,6 +30,7 @@ class Mutexes:
             cost = heappop(times)
             before = together.copy()
             for adds, others in due.pop(cost):
+                effort.check()
                 reached |= adds
                 for p in members(adds):
                     for q in members(others & ~together[p]):
@@ -59,11 +60,11 @@ class Mutexes:
         """``rivals[p]``: the atoms that never hold with p; every atom, if p never holds."""
         self.usable = [a for a, others in enumerate(given) if others and task.add[a]]
         """The actions that add something, and whose preconditions hold no mutex."""
-        self.ends = [
-            (task.delete[a] | union(self.rivals, pre | task.add[a])) & ~task.add[a]
-            for a, pre in enumerate(task.pre)
-        ]
+        self.ends = []
         """``ends[a]``: the atoms that are certainly false after action a."""
+        for pre, add, delete in zip(task.pre, task.add, task.delete, strict=True):
+            effort.check()
+            self.ends.append((delete | union(self.rivals, pre | add)) & ~add)
 
     def cost(self, atoms: int) -> float:
         """The cost of the dearest pair in ``atoms``. It never overestimates; a mutex gives ∞."""

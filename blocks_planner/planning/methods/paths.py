@@ -40,6 +40,7 @@ def cheapest_path(
             return labels[::-1]
         for label, cost, child in edges(node):
             if g + cost < best.get(child, inf):
+                effort.check()
                 best[child], came_by[child] = g + cost, (node, label)
                 if (h := estimate(child)) < inf:
                     heappush(queue, (g + cost + h, h, next(order), g + cost, child))

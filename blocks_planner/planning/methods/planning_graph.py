@@ -42,8 +42,10 @@ class PlanningGraph:
     Step p is the no-op of atom p, and step ``len(atoms) + a`` is action a.
     """
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, check: Callable[[], None] = lambda: None) -> None:
+        """``check`` is called often, and may raise to end the work."""
         self.task = packed = Packed(task)
+        self.check = check
         size = len(packed.atoms)
         noops = [1 << p for p in range(size)]
         self.pre, self.add = noops + packed.pre, noops + packed.add
@@ -76,6 +78,7 @@ class PlanningGraph:
 
     def grow(self) -> None:
         """Add one level."""
+        self.check()
         last = self.levels[-1]
         if self.levelled_off is not None:
             self.levels.append(last)
@@ -91,6 +94,8 @@ class PlanningGraph:
 
         hostile = [steps] * len(adders)  # for each atom, the steps mutex with all of its adders
         for step in members(steps):
+            if not step % 256:
+                self.check()
             conflicts = self.conflicts(step, level)
             for p in self._parts[step][1]:
                 hostile[p] &= conflicts
@@ -106,12 +111,11 @@ class PlanningGraph:
             self.levelled_off = len(self.levels) - 1
         self.levels.append(level)
 
-    def grow_to_goal(self, check: Callable[[], None] = lambda: None) -> bool:
+    def grow_to_goal(self) -> bool:
         """Grow until the last level allows the goal. False means that none ever will."""
         while not self.levels[-1].allows(self.task.goal):
             if self.levelled_off is not None:
                 return False
-            check()
             self.grow()
         return True
 

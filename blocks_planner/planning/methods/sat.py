@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import count, islice
 from math import inf
 
-from pysat.solvers import Glucose4
+from pysat.solvers import Minisat22
 
 from blocks_planner.planning.methods.effort import Effort
 from blocks_planner.planning.methods.mutexes import Mutexes
@@ -22,12 +22,12 @@ def sat(task: Task, limits: Limits = NO_LIMITS, parallel: bool = False) -> Resul
     same. A parallel step is a set of actions that can run in any order: far fewer are needed.
     """
     name = "sat-parallel" if parallel else "sat"
-    with Effort(name, limits, len(task.actions)) as effort, Glucose4() as solver:
+    with Effort(name, limits, len(task.actions)) as effort, Minisat22() as solver:
         packed = Packed(task)
         mutexes = Mutexes(packed, effort)
         if mutexes.cost(packed.goal) == inf:
             return effort.unsolvable("a goal is unreachable, or two goals are mutex")
-        formula = Encoding(packed, mutexes, parallel)
+        formula = Encoding(packed, mutexes, parallel, effort)
         solver.append_formula(formula.start())
         states = packed.sweep()
         for horizon in count():
@@ -35,7 +35,7 @@ def sat(task: Task, limits: Limits = NO_LIMITS, parallel: bool = False) -> Resul
             answer = None
             while answer is None:  # in slices, so that limits are honoured
                 effort.check()
-                solver.conf_budget(500)
+                solver.prop_budget(500_000)
                 answer = solver.solve_limited(formula.goal(horizon), expect_interrupt=True)
             if answer:
                 break
@@ -61,7 +61,7 @@ class Encoding:
     A step has a variable for each atom before it, then one for each action, then helpers.
     """
 
-    def __init__(self, task: Packed, mutexes: Mutexes, parallel: bool) -> None:
+    def __init__(self, task: Packed, mutexes: Mutexes, parallel: bool, effort: Effort) -> None:
         self.task, self.usable = task, mutexes.usable
         size = len(task.atoms)
         self._first_action = size + 1
@@ -76,12 +76,14 @@ class Encoding:
         clauses: list[Clause] = []
         if parallel:
             for p in range(size):
+                effort.check()
                 # Deleting an atom excludes every other action that needs it.
                 clauses += self._exclude(delete[p], pre[p])
         else:
             every = list(range(self._first_action, self._width + 1))
             clauses += self._exclude(every, every)
         for p in range(size):
+            effort.check()
             before, after = p + 1, p + 1 + self._width
             clauses += [[-a, before] for a in pre[p]]
             clauses += [[-a, after] for a in add[p]]

@@ -79,8 +79,8 @@ def test_belief_plans_are_valid_in_every_world_and_cheapest(planner):
         else:
             solved += 1
             assert check_conditional_plan(task, plan) is None, seed
-            assert within(task, start, result.details["cost"], sensing, {}), seed
-            assert not within(task, start, result.details["cost"] - 1, sensing, {}), seed
+            assert within(task, start, result.cost, sensing, {}), seed
+            assert not within(task, start, result.cost - 1, sensing, {}), seed
     assert 30 < solved < 130
 
 
@@ -121,7 +121,7 @@ def test_policies_agree_with_value_iteration():
         else:
             solved += 1
             assert check_policy(task, policy) is None, seed
-            assert result.details["cost"] == pytest.approx(value_iteration(task), rel=1e-3), seed
+            assert result.cost == pytest.approx(value_iteration(task), rel=1e-3), seed
     assert 20 < solved < 90
 
 
@@ -135,7 +135,7 @@ def test_a_policy_shuns_dead_ends_and_free_loops():
     wait, leap, climb = chancy("wait", 0, 0), chancy("leap", 1, 0.99, "x"), chancy("climb", 2, 0.25)
     task = UncertainTask([wait, leap, climb], [atoms("")], Condition(atoms("g")))
     result, policy = optimal_policy(task)
-    assert (policy.operators[atoms("")], result.details["cost"]) == (climb, pytest.approx(8))
+    assert (policy.operators[atoms("")], result.cost) == (climb, pytest.approx(8))
     assert optimal_policy(task._replace(operators=[wait, leap]))[0].status == "unsolvable"
     assert "never ends" in check_policy(task, policy._replace(operators={atoms(""): wait}))
     assert "not the best" in check_policy(task, policy._replace(operators={atoms(""): leap}))

@@ -1,0 +1,75 @@
+"""``contingent``: a plan with branches, for a start that is only partly known."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator
+
+from blocks_planner.blocks.hidden import hidden_task
+from blocks_planner.blocks.names import Names
+from blocks_planner.cli.methods import limits_of, report, scenario_of
+from blocks_planner.cli.plan import add_task
+from blocks_planner.errors import InputError
+from blocks_planner.planning.methods.belief import (
+    ConditionalPlan,
+    check_conditional_plan,
+    contingent,
+)
+from blocks_planner.planning.methods.uncertain import UncertainTask
+from blocks_planner.planning.methods.uncertain_pddl import read_uncertain
+from blocks_planner.planning.result import Limits, Result
+
+Planner = Callable[[UncertainTask, Limits], tuple[Result, ConditionalPlan | None]]
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_task(parser)
+    parser.add_argument(
+        "--hidden",
+        nargs="+",
+        metavar="BLOCK",
+        help="a scenario's blocks that may have swapped places (default: all covered ones)",
+    )
+
+
+def main(args: Namespace, planner: Planner = contingent) -> int:
+    if args.problem and args.hidden:
+        raise InputError("--hidden goes with a scenario; in PDDL, use oneof and unknown")
+    if args.problem:
+        task = read_uncertain(args.source, args.problem)
+    else:
+        scenario = scenario_of(args)
+        names = Names(scenario.blocks)
+        hidden = args.hidden and [names.spell(name) for name in args.hidden]
+        task = hidden_task(scenario.start, scenario.goal, hidden)
+    with limits_of(args) as limits:
+        result, plan = planner(task, limits)
+    result = result._replace(details={**result.details, "worlds": len(task.worlds)})
+    if plan is None:
+        return report(args, result)
+    summary = (
+        f"; solved: cost {result.cost} at worst, optimal, "
+        f"checked in {len(task.worlds):,} of {len(task.worlds):,} worlds"
+    )
+    return report(args, result, [*outline(plan), summary], check_conditional_plan(task, plan))
+
+
+def outline(plan: ConditionalPlan) -> Iterator[str]:
+    """The steps by number, with branches indented under what tells them apart."""
+    shown = set()
+    stack: list[tuple[int | None, str, str]] = [(plan.first, "", "")]
+    while stack:
+        step, indent, heading = stack.pop()
+        if heading:
+            yield f"     {indent}if {heading}:{' done' * (step is None)}"
+            indent += "  "
+        if step in shown:
+            yield f"     {indent}go to step {step}"
+        elif step is not None:
+            shown.add(step)
+            operator, then = plan.steps[step]
+            yield f"{step:3}  {indent}{operator}"
+            telling = sorted(frozenset().union(*then) - frozenset.intersection(*then))
+            for seen, following in reversed(list(then.items())):
+                true = [str(atom) for atom in telling if atom in seen]
+                false = [f"not {atom}" for atom in telling if atom not in seen]
+                ambiguous = any(seen < other for other in then)
+                stack.append((following, indent, ", ".join(true + false * ambiguous)))

@@ -1,0 +1,5 @@
+(define (problem three-packages)
+  (:domain bomb)
+  (:objects p1 p2 p3 - package)
+  (:init (armed) (oneof (holds-bomb p1) (holds-bomb p2) (holds-bomb p3)))
+  (:goal (not (armed))))

@@ -1,0 +1,5 @@
+(define (problem two-parcels)
+  (:domain courier)
+  (:objects red blue - van books cake - parcel shop bakery school party - place)
+  (:init (parked red shop) (parked blue bakery) (lies books shop) (lies cake bakery))
+  (:goal (and (lies books school) (lies cake party))))
