@@ -1,0 +1,115 @@
+"""The geometry of a cube, which looks the same in 24 orientations."""
+
+import math
+from itertools import permutations, product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blocks_planner.perception.pose import Pose, Quaternion
+
+Array = NDArray[np.float64]
+
+FLAT = math.radians(10)
+"""A cube that is tilted less than this lies on a face. Leaning on another takes more."""
+
+
+def rotation(quaternion: Quaternion) -> Array:
+    """The rotation matrix of a unit quaternion. Its columns are the cube's axes."""
+    x, y, z, w = quaternion
+    return np.array(
+        [
+            [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
+            [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
+            [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
+        ]
+    )
+
+
+def quaternion(matrix: Array) -> Quaternion:
+    """The unit quaternion of a rotation matrix."""
+    (a, b, c), (d, e, f), (g, h, i) = matrix[:3, :3].tolist()
+    # Each row is the answer times one of its components: the largest is the best conditioned.
+    rows = (
+        (1 + a - e - i, b + d, c + g, h - f),
+        (b + d, 1 - a + e - i, f + h, c - g),
+        (c + g, f + h, 1 - a - e + i, d - b),
+        (h - f, c - g, d - b, 1 + a + e + i),
+    )
+    return unit(rows[max(range(4), key=lambda k: rows[k][k])])
+
+
+def unit(q: Quaternion) -> Quaternion:
+    norm = math.hypot(*q)
+    return q[0] / norm, q[1] / norm, q[2] / norm, q[3] / norm
+
+
+def about_z(yaw: float) -> Quaternion:
+    return 0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)
+
+
+def from_rpy(roll: float, pitch: float, yaw: float) -> Quaternion:
+    """Turns about the fixed x, y and z axes, in that order, as in a URDF."""
+    x = rotation((math.sin(roll / 2), 0.0, 0.0, math.cos(roll / 2)))
+    y = rotation((0.0, math.sin(pitch / 2), 0.0, math.cos(pitch / 2)))
+    return quaternion(rotation(about_z(yaw)) @ y @ x)
+
+
+def transform(pose: Pose) -> Array:
+    """The 4x4 matrix of ``pose``."""
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = rotation(pose.orientation), pose.position
+    return matrix
+
+
+def pose_of(matrix: Array) -> Pose:
+    x, y, z = matrix[:3, 3].tolist()
+    return Pose((x, y, z), quaternion(matrix))
+
+
+_SIGNED = (
+    np.eye(3)[:, order] * signs
+    for order in permutations(range(3))
+    for signs in product((1, -1), repeat=3)
+)
+SYMMETRIES = np.array([matrix for matrix in _SIGNED if np.linalg.det(matrix) > 0])
+
+
+def relabel(axes: Array, like: Array) -> Array:
+    """The same cube, with its axes named so as to lie nearest to those of ``like``."""
+    return axes @ SYMMETRIES[np.argmax(np.einsum("ij,kij->k", axes.T @ like, SYMMETRIES))]
+
+
+def upright(orientation: Quaternion) -> Array:
+    """The cube's axes, named so that the third is the normal of the face that is most up."""
+    options = rotation(orientation) @ SYMMETRIES
+    return options[np.argmax(options[:, 2, 2] + 1e-6 * options[:, 0, 0])]
+
+
+def tilt_and_yaw(orientation: Quaternion) -> tuple[float, float]:
+    """How far the top face is from level, and the cube's turn about z within ±45°."""
+    x, y, z, w = orientation
+    ups = (2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y))
+    up = max(map(abs, ups))
+    if abs(ups[0]) == up:
+        yaw = math.atan2(1 - 2 * (x * x + z * z), 2 * (x * y - z * w))
+    else:
+        yaw = math.atan2(2 * (x * y + z * w), 1 - 2 * (y * y + z * z))
+    return math.acos(min(up, 1.0)), math.remainder(yaw, math.pi / 2)
+
+
+def half_height(orientation: Quaternion, size: float) -> float:
+    """From the centre down to the lowest corner."""
+    return float(np.abs(rotation(orientation)[2]).sum()) * size / 2
+
+
+def penetration(a: Pose, b: Pose, size: float) -> float:
+    """How deeply two cubes overlap, by the separating axis theorem. Negative if they are apart."""
+    first, second = rotation(a.orientation).T, rotation(b.orientation).T
+    edges = np.cross(first[:, None], second[None]).reshape(9, 3)
+    lengths = np.linalg.norm(edges, axis=1, keepdims=True)
+    apart = lengths[:, 0] > 1e-3
+    faces = np.vstack([first, second])
+    axes = np.vstack([faces, edges[apart] / lengths[apart]])
+    radii = np.abs(axes @ faces.T).sum(axis=1) * size / 2
+    return float(np.min(radii - np.abs(axes @ np.subtract(a.position, b.position))))

@@ -1,0 +1,146 @@
+"""Filters perceived poses: averages jitter, ignores one-frame jumps and remembers the unseen."""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from blocks_planner.perception.cube import quaternion, relabel, rotation, unit
+from blocks_planner.perception.pose import Pose, Quaternion
+
+GATE = 5.0
+"""A sighting this many standard deviations from the estimate is a jump or a move."""
+LEAST_GATE = 0.04
+"""The gate is never narrower than this many block widths."""
+SAME_TURN = math.cos(math.radians(12) / 2)
+MEMORY = 30
+"""An estimate averages about this many sightings."""
+STILL_SIGHTINGS, STILL_SECONDS = 3, 0.09
+
+
+@dataclass(slots=True)
+class Track:
+    """One block: ``pose`` is its average since ``since``, when it last moved.
+
+    ``recent`` has its last sightings as they came, with their stamps.
+    """
+
+    pose: Pose
+    recent: deque[tuple[float, Pose]]
+    since: float
+    seen: float
+    sightings: int = 1
+    strayed: bool = False
+
+    @property
+    def still(self) -> bool:
+        return self.sightings >= STILL_SIGHTINGS and self.seen - self.since >= STILL_SECONDS
+
+
+class Tracker:
+    """The tracks of all blocks seen so far.
+
+    It measures the sensor's noise as it goes, so exact poses are followed exactly and noisy ones
+    are averaged. ``changes`` grows whenever a block appears, goes, starts to move or comes to rest.
+    """
+
+    def __init__(self) -> None:
+        self.tracks: dict[str, Track] = {}
+        self.size = 0.04
+        self.first: float | None = None
+        self.stamp = -math.inf
+        self.changes = 0
+        self.invalid: list[str] = []
+        self.noise = 0.0
+        self._steps: deque[float] = deque(maxlen=240)
+        self._frames = 0
+
+    def update(self, stamp: float, poses: Mapping[str, Pose], size: float) -> None:
+        """Take in one frame. Frames that are repeated or out of order are dropped."""
+        if stamp <= self.stamp:
+            return
+        self.stamp, self.size = stamp, size
+        if self.first is None:
+            self.first = stamp
+        self.invalid = []
+        gate = max(LEAST_GATE * size, GATE * self.noise)
+        for name, (position, orientation) in poses.items():
+            norm = math.hypot(*orientation)
+            if not (math.isfinite(norm + sum(position)) and norm > 0.5):
+                self.invalid.append(name)
+            else:
+                self._see(name, Pose(position, unit(orientation)), gate)
+        self._frames += 1
+        if self._steps and (self._frames < 15 or self._frames % 15 == 0):
+            # The lower third of the steps between frames belongs to blocks at rest. For Gaussian
+            # noise in three dimensions, that quantile is 1.77 standard deviations.
+            self.noise = min(sorted(self._steps)[len(self._steps) // 3] / 1.77, size / 8)
+
+    def forget(self, names: Iterable[str]) -> None:
+        """Drop those of ``names`` that the latest frame did not show."""
+        for name in names:
+            if name in self.tracks and self.tracks[name].seen < self.stamp:
+                del self.tracks[name]
+                self.changes += 1
+
+    def moving(self) -> set[str]:
+        """The blocks in motion. One that has left the view cannot be waited for."""
+        recent = self.stamp - 0.5
+        return {n for n, track in self.tracks.items() if not track.still and track.seen > recent}
+
+    def settled(self, seconds: float = 0.0) -> bool:
+        """Whether every block in view has been at rest for that long."""
+        recent, moved = self.stamp - 0.5, self.stamp - seconds
+        return self.first is not None and all(
+            track.seen <= recent or (track.still and not track.strayed and track.since <= moved)
+            for track in self.tracks.values()
+        )
+
+    def unseen(self, since: float) -> set[str]:
+        """The blocks with no sighting after ``since``."""
+        return {name for name, track in self.tracks.items() if track.seen <= since}
+
+    def _see(self, name: str, pose: Pose, gate: float) -> None:
+        track = self.tracks.get(name)
+        if track is None:
+            self.tracks[name] = Track(pose, deque([(self.stamp, pose)], 30), self.stamp, self.stamp)
+            self.changes += 1
+            return
+        was_still = track.still
+        self._steps.append(math.dist(pose.position, track.recent[-1][1].position))
+        track.recent.append((self.stamp, pose))
+        track.seen = self.stamp
+        (x, y, z), turn = track.pose
+        near = math.dist(pose.position, (x, y, z)) <= gate * math.sqrt(1 + 1 / track.sightings)
+        if near and (like := _alike(pose.orientation, turn)):
+            track.sightings += 1
+            track.strayed = False
+            w, (a, b, c) = 1 / min(track.sightings, MEMORY), pose.position
+            i, j, k, r = turn
+            track.pose = Pose(
+                (x + w * (a - x), y + w * (b - y), z + w * (c - z)),
+                unit(
+                    (
+                        i + w * (like[0] - i),
+                        j + w * (like[1] - j),
+                        k + w * (like[2] - k),
+                        r + w * (like[3] - r),
+                    )
+                ),
+            )
+        elif was_still and not track.strayed:
+            track.strayed = True
+        else:
+            track.pose, track.since, track.sightings, track.strayed = pose, self.stamp, 1, False
+        self.changes += track.still != was_still
+
+
+def _alike(q: Quaternion, known: Quaternion) -> Quaternion | None:
+    """``q``, written as near to ``known`` as a cube allows, or None if the cube has turned."""
+    dot = q[0] * known[0] + q[1] * known[1] + q[2] * known[2] + q[3] * known[3]
+    if abs(dot) < SAME_TURN:
+        q = quaternion(relabel(rotation(q), rotation(known)))
+        dot = sum(a * b for a, b in zip(q, known, strict=True))
+    if abs(dot) < SAME_TURN:
+        return None
+    return q if dot > 0 else (-q[0], -q[1], -q[2], -q[3])
