@@ -1,4 +1,4 @@
-"""The physical part of a scenario file: the table, and the blocks' poses and colours."""
+"""The physical part of a scenario file: the blocks' poses and colours."""
 
 import math
 import re
@@ -7,7 +7,7 @@ from itertools import combinations
 
 from blocks_planner.document import Value
 from blocks_planner.episode.scenario import Scenario
-from blocks_planner.motion.table import Table
+from blocks_planner.motion.table import EXTENT, Table
 from blocks_planner.perception.pose import UPRIGHT, Pose, Quaternion
 
 COLOURS = {
@@ -26,18 +26,6 @@ COLOURS = {
     "gray": "#808080",
     "black": "#1a1a1a",
 }
-EXTENT = 10.0
-"""Metres. A coordinate beyond this was meant in another unit."""
-
-
-def read_table(value: Value, block_size: float) -> Table:
-    ranges = {}
-    for axis, item in value.mapping(["x", "y"]).items():
-        low, high = item.vector(2, -EXTENT, EXTENT)
-        if high - low < block_size:
-            raise item.error(f"the table's {axis} must be [least, greatest], a block or more apart")
-        ranges[axis] = low, high
-    return Table(**ranges)
 
 
 def read_colour(value: Value) -> tuple[float, float, float]:

@@ -1,0 +1,141 @@
+"""Collision checks of the arm and the held block, in a world built from perceived poses."""
+
+from collections.abc import Collection, Mapping
+from itertools import product
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from blocks_planner.motion.arm import Arm
+from blocks_planner.motion.bullet import Bullet, Robot
+from blocks_planner.motion.kinematics import chain_of
+from blocks_planner.perception.cube import Array, pose_of
+from blocks_planner.perception.pose import Pose
+
+TABLE, ITSELF = "the table", "the arm itself"
+RUB = 0.003
+"""How much nearer than the arm the held block may come: it starts and ends in contact."""
+_CORNERS = np.array(list(product((-1, 1), repeat=3)), float)
+
+
+class Collider:
+    """Answers what a sequence of configurations would hit.
+
+    One box around all that each joint carries rules out most pairs in a few array operations.
+    PyBullet then measures the rest on the real shapes.
+    """
+
+    def __init__(self, arm: Arm, size: float) -> None:
+        self.chain, self.size, self.fixed_jaw = chain_of(arm), size, arm.gripper.fixed_jaw
+        bullet = self._bullet = Bullet()
+        self._robot = Robot(bullet, arm, visual=False)
+        cube = bullet.createCollisionShape(bullet.GEOM_BOX, halfExtents=[size / 2] * 3)
+        slab = bullet.createCollisionShape(bullet.GEOM_BOX, halfExtents=[3, 3, 0.5])
+        self._block, self._held = bullet.createMultiBody(0, cube), bullet.createMultiBody(0, cube)
+        self._table = bullet.createMultiBody(0, slab, basePosition=[*self.chain.centre, -0.5])
+        self._links: dict[int, list[int]] = {joint: [] for joint in range(-1, len(arm.joints))}
+        for link in self._robot.links:
+            if bullet.getCollisionShapeData(self._robot.body, link):
+                self._links[self._robot.carrier(link)].append(link)
+        self._middles, self._halves = self._boxes()
+        self._corners = self._middles[:, None] + self._halves[:, None] * _CORNERS
+        hand = len(arm.joints) - 1
+        self._inner = [link for joint in range(-1, hand - 3) for link in self._links[joint]]
+        self._outer = self._links[hand] + self._links[hand - 1]
+        self._folded = arm.region.radius[0]
+        self.update({})
+
+    def update(self, poses: Mapping[str, Pose]) -> None:
+        """Make these blocks the obstacles."""
+        self.poses = dict(poses)
+        self._names = list(poses)
+        self._centres = np.array([pose.position for pose in poses.values()]).reshape(-1, 3)
+
+    def hit(
+        self,
+        path: Array,
+        width: float,
+        margins: ArrayLike,
+        held: Array | None = None,
+        ignore: Collection[str] = (),
+    ) -> str | None:
+        """The first block, TABLE or ITSELF that comes within the margin on ``path``, or None.
+
+        ``held`` is the frame of the carried block in the tool's frame.
+        """
+        path = np.atleast_2d(path)
+        margin = np.broadcast_to(np.asarray(margins, float), len(path))
+        frames = self.chain.frames(path)
+        tools = self.chain.tool_of(frames)
+        reach = self.size * 0.87 + margin
+        offsets = self._centres - frames[:, :, None, :3, 3]
+        local = np.abs(offsets @ frames[:, :, :3, :3] - self._middles[:, None])
+        outside = np.maximum(local - self._halves[:, None], 0.0)
+        near = np.square(outside).sum(axis=3) < np.square(reach)[:, None, None]
+        lowest = np.einsum("njk,jck->njc", frames[:, :, 2, :3], self._corners).min(axis=2)
+        low = lowest + frames[:, :, 2, 3] < margin[:, None]
+        low[:, 0] = False  # the first link turns just above the table
+        folded = np.linalg.norm(tools[:, :2, 3] - self.chain.centre, axis=1) < self._folded
+        touching, grazing = np.zeros((len(path), len(self._names)), bool), np.zeros(len(path), bool)
+        if held is not None:
+            carried = tools @ held
+            apart = np.linalg.norm(self._centres - carried[:, None, :3, 3], axis=2)
+            touching = apart < (reach + self.size * 0.87)[:, None]
+            bottom = carried[:, 2, 3] - np.abs(carried[:, 2, :3]).sum(axis=1) * self.size / 2
+            grazing = bottom < margin - RUB
+        for index in (i for i, name in enumerate(self._names) if name in ignore):
+            near[:, :, index] = touching[:, index] = False
+
+        self._robot.set_width(width)
+        close = near.any(axis=1) | touching
+        for i in np.flatnonzero(close.any(axis=1) | low.any(axis=1) | grazing | folded):
+            self._robot.set_joints(path[i].tolist())
+            if held is not None:
+                self._bullet.resetBasePositionAndOrientation(self._held, *pose_of(carried[i]))
+            if grazing[i] or self._meets(self._table, low[i], margin[i]):
+                return TABLE
+            for index in np.flatnonzero(close[i]).tolist():
+                name = self._names[index]
+                self._bullet.resetBasePositionAndOrientation(self._block, *self.poses[name])
+                if self._meets(self._block, near[i, :, index], margin[i]) or (
+                    touching[i, index] and self._within(self._held, self._block, margin[i] - RUB)
+                ):
+                    return name
+            if folded[i] and self._meets_itself(held is not None):
+                return ITSELF
+        return None
+
+    def _within(self, a: int, b: int, margin: float, **links: int) -> bool:
+        points = self._bullet.getClosestPoints(a, b, max(margin, 0.0), **links)
+        return any(point[8] < margin for point in points)
+
+    def _meets(self, body: int, joints: Array, margin: float) -> bool:
+        links = (link for joint in np.flatnonzero(joints).tolist() for link in self._links[joint])
+        return any(self._within(self._robot.body, body, margin, linkIndexA=link) for link in links)
+
+    def _meets_itself(self, holding: bool) -> bool:
+        arm = self._robot.body
+        others = [(arm, link) for link in self._outer] + [(self._held, -1)] * holding
+        return any(
+            self._within(arm, body, 0.005, linkIndexA=inner, linkIndexB=link)
+            for inner in self._inner
+            for body, link in others
+        )
+
+    def _boxes(self) -> tuple[Array, Array]:
+        """The middle and half extents of each joint's box, in that joint's frame."""
+        robot = self._robot
+        zero = np.zeros(len(robot.joints))
+        robot.set_joints(zero)
+        frames = self.chain.frames(zero)[0]
+        points = [[np.zeros((1, 3))] for _ in frames]
+        for width in np.linspace(0.0, robot.arm.gripper.widest, 3):
+            robot.set_width(width)
+            for joint, frame in enumerate(frames):
+                for link in self._links[joint]:
+                    low, high = np.array(self._bullet.getAABB(robot.body, link))
+                    corners = (high + low + (high - low) * _CORNERS) / 2
+                    points[joint].append((corners - frame[:3, 3]) @ frame[:3, :3])
+        lows = np.array([np.vstack(cloud).min(axis=0) for cloud in points])
+        highs = np.array([np.vstack(cloud).max(axis=0) for cloud in points])
+        return (highs + lows) / 2, (highs - lows) / 2

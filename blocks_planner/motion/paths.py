@@ -1,0 +1,190 @@
+"""Free paths that go up, across and down, no higher than needed and with blended corners."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from blocks_planner.motion.collision import RUB, Collider
+from blocks_planner.motion.kinematics import Chain
+from blocks_planner.perception.cube import Array
+
+TIGHT, WIDE = 0.001, 0.010
+"""The clearance kept beside a grasp, and in transit."""
+STEP = 0.035
+"""Radians between the configurations that are checked."""
+_LEVELS = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 5, 6, 7.5, 9, 10.5, 12, 14, 16, 18, 21])
+_BLENDS = ((0.0, 0.5), (0.5, 0.25), (0.85, 0.08))
+"""How much of each column's spare height stays straight, and how much of the crossing is curved."""
+
+
+class Leg(NamedTuple):
+    """Configurations to pass without a stop, and the clearance that each must have.
+
+    The first ``leaving`` of them rise from the start, and ``ignore`` is no obstacle to those.
+    From ``arriving`` on they come down to the goal, and ``spared`` is no obstacle to those.
+    """
+
+    path: Array
+    margins: Array
+    leaving: int
+    arriving: int
+    ignore: frozenset[str] = frozenset()
+    spared: frozenset[str] = frozenset()
+
+    def hit(
+        self, world: Collider, widths: tuple[float, float], held: Array | None, start: int = 0
+    ) -> str | None:
+        """What the leg meets from configuration ``start`` on.
+
+        The fingers go from the first of ``widths`` to the second between leaving and arriving.
+        """
+        leaving, arriving = max(start, self.leaving), max(start, self.arriving)
+        for part, width, ignore in (
+            (slice(start, leaving), widths[0], self.ignore),
+            (slice(leaving, arriving), max(widths), frozenset()),
+            (slice(arriving, None), widths[1], self.spared),
+        ):
+            path = self.path[part]
+            if len(path) and (name := world.hit(path, width, self.margins[part], held, ignore)):
+                return name
+        return None
+
+
+class Column:
+    """The configurations that raise the tool from ``q`` without turning it.
+
+    With ``back_out``, a tilted hand first withdraws along its own axis, away from what it avoids.
+    """
+
+    def __init__(self, chain: Chain, q: Array, size: float, back_out: bool) -> None:
+        tool = chain.tool(q)[0]
+        self.q, self.tool, self.floor = q, tool, float(tool[2, 3])
+        heights = _LEVELS * size
+        targets = np.tile(tool, (len(heights), 1, 1))
+        targets[:, 2, 3] += heights
+        if back_out and tool[2, 2] < -0.5:
+            targets[:, :2, 3] += np.outer(size * np.tanh(_LEVELS), tool[:2, 2] / tool[2, 2])
+        joints, solved = chain.solve(targets, q)
+        joints[0], solved[0] = q, True
+        solved[1:] &= np.abs(np.diff(joints, axis=0)).max(axis=1) < 0.8
+        count = int(np.cumprod(solved).sum())
+        self.height = float(heights[count - 1])
+        self._spline = CubicSpline(heights[:count], joints[:count]) if count > 1 else None
+
+    def at(self, height: float) -> Array:
+        return self._spline(height) if self._spline else self.q
+
+    def up_to(self, height: float) -> Array:
+        """The configurations from the foot to ``height``, which is left out."""
+        if not self._spline or height <= 0:
+            return np.empty((0, len(self.q)))
+        count = max(3, _count(self.q, self.at(height)), math.ceil(height / 0.015))
+        return self._spline(np.linspace(0, height, count, endpoint=False))
+
+
+def route(
+    world: Collider,
+    start: Array,
+    goal: Array,
+    widths: tuple[float, float],
+    held: Array | None,
+    descend: bool = True,
+) -> list[Leg] | str:
+    """The legs of the lowest free arch from ``start`` to ``goal``, or what is in the way."""
+    size, empty = world.size, held is None
+    # A grasp is entered along the hand, but a block is let straight down.
+    up, down = Column(world.chain, start, size, True), Column(world.chain, goal, size, empty)
+    # Open fingers must rise past a block before they turn away. A held block has only to lift off.
+    straight, arch = (0.9 * size, 1.5 * size) if empty else (0.3 * size, 1.1 * size)
+    ignore = around(world, up.tool) if empty else frozenset()
+    spared = around(world, down.tool) if empty and world.fixed_jaw else frozenset()
+    aloft = not ignore and world.hit(start, max(widths), WIDE + RUB, held) is None
+    ceiling, obstacle = 0.0, ""
+    while ceiling < max(up.floor + up.height, down.floor + down.height) + size:
+        tops = (
+            min(up.height, max(0.0 if aloft else arch, ceiling - up.floor)),
+            min(down.height, max(arch if descend else 0.0, ceiling - down.floor)),
+        )
+        for legs in _arches(world.chain, up, down, tops, straight):
+            legs[0] = legs[0]._replace(ignore=ignore)
+            legs[-1] = legs[-1]._replace(spared=spared)
+            hits = (leg.hit(world, widths, held) for leg in legs)
+            if not (obstacle := next(filter(None, hits), "")):
+                return legs
+        ceiling = max(ceiling, min(up.floor + tops[0], down.floor + tops[1])) + size / 2
+        if obstacle in world.poses:
+            ceiling = max(ceiling, world.poses[obstacle].position[2] + size + WIDE)
+    return obstacle
+
+
+def rise(world: Collider, start: Array, height: float) -> Leg:
+    """Straight up from ``start``, by ``height`` or as far as the arm can."""
+    column = Column(world.chain, start, world.size, True)
+    height = min(height, column.height)
+    path = np.vstack([column.up_to(height), column.at(height)])
+    return Leg(path, np.full(len(path), TIGHT), len(path), len(path), around(world, column.tool))
+
+
+def direct(start: Array, goal: Array, margin: float = WIDE) -> Leg:
+    """A straight line in joint space."""
+    path = np.linspace(start, goal, max(6, _count(start, goal)) + 1)
+    return Leg(path, np.full(len(path), margin), 0, len(path))
+
+
+def around(world: Collider, tool: Array) -> frozenset[str]:
+    """The block between the fingers or against them, which they can always be drawn away from."""
+    near = 0.95 * world.size
+    return frozenset(n for n, p in world.poses.items() if math.dist(p.position, tool[:3, 3]) < near)
+
+
+def _arches(
+    chain: Chain, up: Column, down: Column, tops: tuple[float, float], straight: float
+) -> Iterator[list[Leg]]:
+    """Paths over the two tops, from the roundest and fastest to the squarest."""
+    a, b = up.at(tops[0]), down.at(tops[1])
+    ends = chain.tool([a, b])[:, :2, 3]
+    if math.dist(*ends) < straight:
+        # The path doubles back on itself, so the arm has to stop at the top.
+        rising, falling = np.vstack([up.up_to(tops[0]), a]), np.vstack([down.up_to(tops[1]), b])
+        legs = [
+            Leg(rising, np.full(len(rising), TIGHT), len(rising), len(rising)),
+            direct(a, b, TIGHT),
+            Leg(falling[::-1], np.full(len(falling), TIGHT), 0, 0),
+        ]
+        yield [leg for leg in legs if np.ptp(leg.path, axis=0).max() > 1e-4] or legs[1:2]
+        return
+    for kept, curved in _BLENDS:
+        leave, enter = (min(top, straight) + kept * max(top - straight, 0.0) for top in tops)
+        near, far = a + curved * (b - a), b + curved * (a - b)
+        rising, falling = up.up_to(leave), down.up_to(enter)[::-1]
+        crossing = np.vstack(
+            [
+                _corner(up.at(leave), a, near)[:-1],
+                np.linspace(near, far, _count(near, far) if curved < 0.5 else 0, endpoint=False),
+                _corner(far, b, down.at(enter)),
+            ]
+        )
+        points = chain.tool(crossing)[:, :2, 3]
+        away = np.minimum(*(np.linalg.norm(points - points[end], axis=1) for end in (0, -1)))
+        path = np.vstack([rising, crossing, falling])
+        margins = np.full(len(path), TIGHT)
+        arriving = len(rising) + len(crossing)
+        margins[len(rising) : arriving] = np.minimum(TIGHT + 0.25 * away, WIDE)
+        yield [Leg(path, margins, len(rising), arriving)]
+
+
+def _corner(start: Array, corner: Array, end: Array) -> Array:
+    """The parabola from ``start`` to ``end`` that is tangent to both sides of the corner."""
+    if min(np.abs(corner - start).max(), np.abs(end - corner).max()) < 1e-6:
+        corner = (start + end) / 2
+    t = np.linspace(0, 1, max(10, _count(start, corner) + _count(corner, end)))[:, None]
+    return (1 - t) ** 2 * start + 2 * t * (1 - t) * corner + t**2 * end
+
+
+def _count(start: Array, end: Array) -> int:
+    """Steps between two configurations. The last joint only spins the hand, so it needs fewer."""
+    change = np.abs(end - start)
+    return math.ceil(max(change[:-1].max(), change[-1] / 3) / STEP)

@@ -1,0 +1,141 @@
+"""Reads an arm profile from its YAML file."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from blocks_planner.document import Value, read_document
+from blocks_planner.errors import InputError, unknown
+from blocks_planner.motion import urdf
+from blocks_planner.motion.arm import Arm, Gripper, Region
+from blocks_planner.motion.kinematics import chain_of
+from blocks_planner.motion.table import read_table
+from blocks_planner.perception.cube import from_rpy
+from blocks_planner.perception.pose import Pose
+from blocks_planner.resources import share
+
+_REQUIRED = ("urdf", "joints", "velocity", "acceleration", "home", "tool", "gripper", "region")
+_NUMBERS = {
+    "latency": (0.0, 2.0),
+    "path_tolerance": (0.01, 0.5),
+    "goal_tolerance": (0.001, 0.1),
+    "release_height": (0.0, 0.02),
+}
+_GRIPPER_NUMBERS = {
+    "speed": (0.001, 2.0),
+    "force": (0.1, 1000.0),
+    "clearance": (0.002, 0.05),
+    "tolerance": (0.0005, 0.02),
+}
+
+
+def profile_path(name: str) -> Path:
+    """The file of a built-in profile, or else ``name`` as a path."""
+    built_in = {path.stem: path for path in sorted((share() / "config" / "arms").glob("*.yaml"))}
+    path = built_in.get(name.lower(), Path(name).expanduser())
+    if not path.suffix and not path.is_file():
+        raise InputError(unknown("arm", name, built_in) + ", or give a profile file")
+    return path
+
+
+def profile_fields(name: str) -> dict[str, Value]:
+    """The top level of a profile. ``ros`` is left to the nodes."""
+    optional = ("version", "base", "table", "ros", *_NUMBERS)
+    fields = read_document(profile_path(name)).mapping(_REQUIRED, optional)
+    if "version" in fields and fields["version"].integer(1) > 1:
+        raise fields["version"].error("this profile needs a later release of blocks_planner")
+    return fields
+
+
+def load_arm(name: str = "default", description: str | None = None) -> Arm:
+    """The arm of a built-in profile or a file. ``description`` replaces the profile's URDF."""
+    path, fields = profile_path(name), profile_fields(name)
+    joints = tuple(joint.text() for joint in fields["joints"].items())
+    tool = fields["tool"].mapping(["link"], ["position", "rpy"])
+    options: dict[str, Any] = _numbers(fields, _NUMBERS)
+    if "base" in fields:
+        options["base"] = read_frame(fields["base"].mapping(optional=["position", "rpy"]))
+    if "table" in fields:
+        options["table"] = read_table(fields["table"])
+    with fields["urdf"].blamed():
+        model = _model(fields["urdf"], path.parent, description)
+        known = urdf.joints(model)
+    arm = Arm(
+        name=path.stem,
+        urdf=model,
+        joints=joints,
+        velocity=fields["velocity"].vector(len(joints), 0.01, 20),
+        acceleration=fields["acceleration"].vector(len(joints), 0.01, 200),
+        home=fields["home"].vector(len(joints)),
+        tool_link=tool["link"].text(),
+        tool=read_frame(tool),
+        gripper=_gripper(fields["gripper"], known),
+        region=_region(fields["region"]),
+        **options,
+    )
+    if not 5 <= len(joints) <= 7:
+        raise fields["joints"].error("an arm needs 5, 6 or 7 joints, not counting the gripper")
+    with fields["joints"].blamed():
+        chain = chain_of(arm)
+    for joint, angle, low, high in zip(joints, arm.home, chain.lower, chain.upper, strict=True):
+        if not low <= angle <= high:
+            raise fields["home"].error(f"{joint} must be from {low:g} to {high:g} radians")
+    if (pointing := chain.tool(arm.home)[0, :3, 2])[2] > -0.7:
+        raise fields["home"].error(
+            f"at home the tool's z axis must point down, but it is {pointing.round(2).tolist()}; "
+            "check 'home' and the tool's 'rpy'"
+        )
+    return arm
+
+
+def read_frame(fields: dict[str, Value]) -> Pose:
+    """The frame of the optional keys ``position`` and ``rpy``."""
+    x, y, z = fields["position"].vector(3, -20, 20) if "position" in fields else (0.0, 0.0, 0.0)
+    rpy = fields["rpy"].vector(3, -2 * math.pi, 2 * math.pi) if "rpy" in fields else (0, 0, 0)
+    return Pose((x, y, z), from_rpy(*rpy))
+
+
+def _model(value: Value, folder: Path, description: str | None) -> str:
+    if description is not None:
+        return urdf.resolve(description, folder)
+    if value.text().endswith("robot_description"):
+        raise value.error(
+            "this profile takes its URDF from a ROS topic; name a file to use it here"
+        )
+    path = urdf.locate(value.text(), folder)
+    if not path.is_file():
+        raise value.error(f"there is no URDF at {path}")
+    return urdf.resolve(path.read_bytes(), path.parent, str(path))
+
+
+def _numbers(fields: dict[str, Value], ranges: dict[str, tuple[float, float]]) -> dict[str, Any]:
+    return {key: fields[key].number(*bounds) for key, bounds in ranges.items() if key in fields}
+
+
+def _gripper(value: Value, known: dict[str, urdf.Joint]) -> Gripper:
+    fields = value.mapping(["joint", "widths"], ["fixed_jaw", *_GRIPPER_NUMBERS])
+    joint = fields["joint"].text()
+    if joint not in known:
+        raise fields["joint"].error(unknown("joint", joint, known))
+    pairs = (pair.vector(2) for pair in fields["widths"].items())
+    widths = sorted(((position, width) for position, width in pairs), key=lambda pair: pair[1])
+    positions = [position for position, _ in widths]
+    ordered = positions in (sorted(set(positions)), sorted(set(positions), reverse=True))
+    if len(widths) < 2 or not ordered or not 0 <= widths[0][1] < widths[-1][1] <= 0.5:
+        raise fields["widths"].error(
+            "give [joint position, width in metres] for the closed and the open gripper, and for "
+            "any points between"
+        )
+    options = _numbers(fields, _GRIPPER_NUMBERS)
+    if "fixed_jaw" in fields:
+        options["fixed_jaw"] = fields["fixed_jaw"].flag()
+    return Gripper(joint, tuple(widths), **options)
+
+
+def _region(value: Value) -> Region:
+    fields = value.mapping(["radius"], ["best", "angle", "gap", "keep_out"])
+    near, far = sorted(fields["radius"].vector(2, 0.05, 3))
+    options = _numbers(fields, {"best": (near, far), "gap": (0.01, 0.5), "keep_out": (0, near)})
+    if "angle" in fields:
+        options["angle"] = tuple(sorted(fields["angle"].vector(2, -2 * math.pi, 2 * math.pi)))
+    return Region((near, far), **{"best": (near + far) / 2, "keep_out": near / 2, **options})

@@ -1,0 +1,96 @@
+"""Pushing a block along the table with closed fingers, when no grasp of it is free."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from blocks_planner.blocks.domain import clear, ontable
+from blocks_planner.motion import paths
+from blocks_planner.motion.grasps import TILTS, pitched
+from blocks_planner.motion.mover import Blocked, Mover
+from blocks_planner.motion.paths import TIGHT, Leg
+from blocks_planner.motion.workspace import DOWN
+from blocks_planner.perception.cube import Array, about_z, penetration, transform, upright
+from blocks_planner.perception.pose import Pose
+from blocks_planner.perception.scene import Scene
+
+RUN_UP = 0.028
+"""From the tool to the face that it is about to push."""
+STROKES = (1.4, 2.4)
+"""How far a block is pushed, in block widths."""
+
+
+class Push(NamedTuple):
+    approach: list[Leg]
+    stroke: Leg
+
+
+def plan_push(mover: Mover, scene: Scene, q: Array, width: float, block: str) -> Push:
+    """A push that leaves ``block`` graspable if any does. It may shove other loose blocks too."""
+    size, obstacles = mover.size, list[str]()
+    closed = mover.arm.gripper.widths[0][1]
+    options: list[tuple[bool, int, float, int, Array, dict[str, Pose]]] = []
+    for frame, stroke, shoved in _shoves(mover, scene, block):
+        after = scene.poses | shoved
+        freed = next(mover.grasps(after, block, q, []), None) is not None
+        options.append((not freed, len(shoved), stroke, len(options), frame, shoved))
+    for *_, stroke, _, frame, shoved in sorted(options):
+        behind = frame @ transform(Pose((-size / 2 - RUN_UP, 0.0, 0.0)))
+        turns = [transform(Pose((0, 0, 0), about_z(k * np.pi / 2))) for k in range(4)]
+        frames = np.array([behind @ turn @ pitched(t) @ DOWN for t in TILTS for turn in turns])
+        costs = 2 * np.repeat(np.abs(TILTS), len(turns))
+        for start in mover.stances(scene.poses, frames, costs, q, obstacles, [closed]):
+            line = np.tile(mover.chain.tool(start.q), (12, 1, 1))
+            line[:, :3, 3] += np.outer(np.linspace(0, RUN_UP + stroke, len(line)), frame[:3, 0])
+            path, solved = mover.chain.solve(line, start.q)
+            leg = Leg(path, np.full(len(path), TIGHT), len(path), len(path), frozenset(shoved))
+            if not solved.all() or leg.hit(mover.world, (closed, closed), None):
+                continue
+            legs = paths.route(mover.world, q, start.q, (width, closed), None)
+            if not isinstance(legs, str):
+                return Push(legs, leg)
+    raise Blocked("no_grasp", obstacles)
+
+
+def _shoves(
+    mover: Mover, scene: Scene, block: str
+) -> Iterator[tuple[Array, float, dict[str, Pose]]]:
+    """Each safe push: a level frame at the block with x ahead, its length, and what it moves."""
+    size, pose = scene.size, scene.poses[block]
+    if clear(block) not in scene.atoms or pose.position[2] > size:
+        return
+    axes = upright(pose.orientation)
+    yaw = np.arctan2(axes[1, 0], axes[0, 0])
+    for quarter in range(4):
+        frame = transform(Pose((*pose.position[:2], size / 2), about_z(yaw + quarter * np.pi / 2)))
+        for stroke in STROKES:
+            moved = _shoved(scene, block, frame[:3, 0], stroke * size)
+            loose = all({ontable(n), clear(n)} <= scene.atoms for n in moved if n != block)
+            if loose and all(_stays_in_reach(mover, scene.poses[n], p) for n, p in moved.items()):
+                yield frame, stroke * size, moved
+
+
+def _shoved(scene: Scene, block: str, ahead: Array, distance: float) -> dict[str, Pose]:
+    """Where each block ends, if all that ``block`` runs into slides along with it."""
+    size, moved = scene.size, {block: scene.poses[block]}
+    steps = int(4 * distance / size)
+    for _ in range(steps):
+        for name, ((x, y, z), orientation) in moved.items():
+            dx, dy = ahead[:2] * distance / steps
+            moved[name] = Pose((x + dx, y + dy, z), orientation)
+        for name, pose in scene.poses.items():
+            pushers = (
+                p for p in moved.values() if np.subtract(pose.position, p.position) @ ahead > 0
+            )
+            if name not in moved and any(penetration(pose, p, size) > 0.05 * size for p in pushers):
+                moved[name] = pose
+    return moved
+
+
+def _stays_in_reach(mover: Mover, before: Pose, after: Pose) -> bool:
+    space, region = mover.workspace, mover.arm.region
+    old, new = (float(space.polar(np.array(pose.position[:2]))[0]) for pose in (before, after))
+    inside = 0.7 * region.radius[0] < new < 1.25 * region.radius[1]
+    better = abs(new - region.best) < abs(old - region.best)
+    return (inside or better) and space.table.holds(*after.position[:2], margin=mover.size)

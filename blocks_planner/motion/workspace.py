@@ -1,0 +1,143 @@
+"""Where on the table towers can stand, and how tall."""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+import numpy as np
+
+from blocks_planner.blocks.room import Room
+from blocks_planner.motion.arm import Arm
+from blocks_planner.motion.kinematics import chain_of
+from blocks_planner.motion.table import Table
+from blocks_planner.perception.cube import Array, about_z, transform
+from blocks_planner.perception.pose import Pose
+
+DOWN = np.diag([-1.0, 1.0, -1.0, 1.0])
+"""The tool's frame in that of an upright block which it holds from straight above."""
+MAX_HEIGHT = 20
+SLACK = 0.93
+"""Perceived towers are never exactly on their spots, so this share of the spacing is enough."""
+
+
+class Workspace:
+    """The arm's region of one table.
+
+    ``lattice`` is a set of spots with room for the hand between any two, best first. Keeping to it
+    wastes no space. A finer grid serves when stray blocks lie across it.
+    """
+
+    def __init__(self, arm: Arm, size: float, table: Table) -> None:
+        self.arm, self.size, self.table = arm, size, table
+        self.chain = chain_of(arm)
+        self.spacing = size + arm.region.gap
+        self._heights: dict[float, int] = {}
+        self._grid = self._rings(self.spacing / 4)
+        self.lattice = self._rings(self.spacing)
+        if not table.holds(self.chain.centre[0], self.chain.centre[1], arm.region.radius[1]):
+            # A small table may hold more towers in rows than in rings.
+            rows = [self._grid[np.lexsort(self._grid.T[::step])] for step in (1, -1)]
+            options = [self.lattice, *(self._pack(row, np.empty((0, 2)), 1.0) for row in rows)]
+            self.lattice = max(options, key=len)
+        self.height = max(map(self.tallest, self.lattice), default=0)
+
+    def polar(self, xy: Array) -> tuple[Array, Array]:
+        """Radius and angle about the first joint."""
+        x, y = np.transpose(xy - self.chain.centre)
+        return np.hypot(x, y), np.arctan2(y, x)
+
+    def tallest(self, xy: Array) -> int:
+        """How many blocks can be stacked this far from the base, from straight above."""
+        radius = round(float(self.polar(xy)[0]), 2)
+        if radius not in self._heights:
+            angle = sum(self.arm.region.angle) / 2
+            x, y = self.chain.centre + radius * np.array([math.cos(angle), math.sin(angle)])
+            levels = [(x, y, (level + 0.5) * self.size) for level in range(MAX_HEIGHT + 1)]
+            blocks = np.array([transform(Pose(xyz, about_z(angle))) for xyz in levels])
+            turned = blocks @ transform(Pose((0, 0, 0), about_z(math.pi)))
+            solved = self.chain.solve(np.vstack([blocks, turned]) @ DOWN)[1].reshape(2, -1)
+            # The top block is carried in one level above its place.
+            self._heights[radius] = max(0, int(np.cumprod(solved.any(axis=0)).sum()) - 1)
+        return self._heights[radius]
+
+    def vacant(self, poses: Mapping[str, Pose]) -> Array:
+        """As many spots as can be added beside these blocks, best first."""
+        return self._pack(np.vstack([self.lattice, self._grid]), _footprints(poses), SLACK)
+
+    def room(self, poses: Mapping[str, Pose], towers: int) -> Room:
+        """What a plan may use, where ``towers`` of its own stand among ``poses``."""
+        return Room(towers + len(self.vacant(poses)), self.height)
+
+    def spots(
+        self, poses: Mapping[str, Pose], origin: Array, height: int, heights: Mapping[str, int]
+    ) -> Iterator[Array]:
+        """Free spots for a tower that will grow to ``height``, from the best to the worst.
+
+        The best is near ``origin``, and puts no tall tower between the base and another one.
+        ``heights`` says how tall the towers on other blocks will grow.
+        """
+        spots = np.vstack([self.lattice, self._grid])
+        radii, angles = self.polar(spots)
+        cost = np.abs(angles - self.polar(origin)[1]) + 12 * np.abs(radii - self.arm.region.best)
+        cost[len(self.lattice) :] += 4
+        others = _footprints(poses)
+        if len(others):
+            gaps = np.linalg.norm(spots[:, None] - others, axis=2).min(axis=1) / self.spacing
+            cost += np.where(gaps < SLACK, 40 - 20 * gaps, 0)
+            cost[gaps * self.spacing < 1.6 * self.size] = np.inf
+            tall = [max(heights.get(n, 1), p.position[2] / self.size) for n, p in poses.items()]
+            their_radii, their_angles = self.polar(others)
+            in_line = np.abs(angles[:, None] - their_angles) * their_radii < 0.7 * self.spacing
+            inner = np.where(radii[:, None] < their_radii, height, tall)
+            cost += 0.5 * (in_line * np.maximum(inner - 3, 0)).max(axis=1)
+        for index in np.argsort(cost, kind="stable"):
+            if cost[index] < np.inf and self.tallest(spots[index]) >= height:
+                yield spots[index]
+
+    def suits(self, xy: Array, height: int, poses: Mapping[str, Pose]) -> bool:
+        """Whether a tower of ``height`` can be built at ``xy`` without hemming in ``poses``."""
+        gaps = np.linalg.norm(_footprints(poses) - xy, axis=1)
+        crowded = height > 2 and bool((gaps < 0.8 * self.spacing).any())
+        near, far = self.arm.region.radius
+        outlying = height > 2 and not 0.85 * near <= self.polar(xy)[0] <= 1.15 * far
+        return not (crowded or outlying) and self.tallest(xy) >= height
+
+    def _rings(self, step: float) -> Array:
+        """Points ``step`` apart on the table, from the best radius and the middle outwards."""
+        region = self.arm.region
+        middle, half = sum(region.angle) / 2, (region.angle[1] - region.angle[0]) / 2
+        points = []
+        for ring in sorted(range(-40, 41), key=lambda k: (abs(k), -k)):
+            radius = region.best + ring * step
+            if not region.radius[0] - 1e-6 <= radius <= region.radius[1] + 1e-6:
+                continue
+            pitch = 2 * math.asin(min(1.0, step / (2 * radius)))
+            count = int(min(half, math.pi - pitch / 2) / pitch)
+            for k in sorted(range(-count, count + 1), key=abs):
+                angle = middle + k * pitch
+                points.append(radius * np.array([math.cos(angle), math.sin(angle)]))
+        inside = [
+            xy
+            for xy in points + self.chain.centre
+            if self.table.holds(xy[0], xy[1], 0.75 * self.size) and self.tallest(xy)
+        ]
+        return np.reshape(inside, (-1, 2))
+
+    def _pack(self, spots: Array, taken: Array, slack: float) -> Array:
+        """Greedily, those of ``spots`` that keep their distance from ``taken`` and each other."""
+        least, chosen = self.spacing * slack - 1e-6, []
+        for xy in taken:
+            spots = spots[np.linalg.norm(spots - xy, axis=1) >= least]
+        while len(spots):
+            chosen.append(spots[0])
+            spots = spots[np.linalg.norm(spots - spots[0], axis=1) >= least]
+        return np.reshape(chosen, (-1, 2))
+
+
+@cache
+def workspace_of(arm: Arm, size: float, table: Table) -> Workspace:
+    return Workspace(arm, size, table)
+
+
+def _footprints(poses: Mapping[str, Pose]) -> Array:
+    return np.reshape([pose.position[:2] for pose in poses.values()], (-1, 2))
