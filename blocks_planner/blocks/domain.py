@@ -110,10 +110,14 @@ def towers_of(atoms: State) -> Towers:
     return tuple(tuple(tower) for tower in towers)
 
 
-def ground(state: State, goal: State) -> Task:
-    """The task with all n²(n - 1) actions: to-table, move, from-table, each by its arguments."""
-    blocks = blocks_of(state)
-    actions = tuple(
-        schema(*args) for schema, arity in SCHEMAS.values() for args in permutations(blocks, arity)
-    )
-    return Task(actions, state, goal)
+def ground(state: State, goal: State, check: Callable[[], object] = lambda: None) -> Task:
+    """The task with all n²(n - 1) actions: to-table, move, from-table, each by its arguments.
+
+    ``check`` is called for each, and may raise to end the work.
+    """
+    blocks, actions = blocks_of(state), []
+    for schema, arity in SCHEMAS.values():
+        for args in permutations(blocks, arity):
+            check()
+            actions.append(schema(*args))
+    return Task(tuple(actions), state, goal)

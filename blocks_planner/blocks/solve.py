@@ -1,19 +1,19 @@
 """One call that plans for blocks with any planner."""
 
 from collections.abc import Callable
-from itertools import permutations
 
 from blocks_planner.blocks.consistency import flaw, proper_towers
 from blocks_planner.blocks.cramped import plan_within
-from blocks_planner.blocks.domain import SCHEMAS, Towers, blocks_of, ground
+from blocks_planner.blocks.domain import Towers, blocks_of, ground
 from blocks_planner.blocks.exact import Wanted, exact
 from blocks_planner.blocks.htn import htn
 from blocks_planner.blocks.room import Room
 from blocks_planner.blocks.watch import Stopped, Watch
 from blocks_planner.errors import InputError, unknown
 from blocks_planner.planning import planners
+from blocks_planner.planning.heuristics import Estimate
 from blocks_planner.planning.result import NO_LIMITS, Limits, Result
-from blocks_planner.planning.strips import State, Task
+from blocks_planner.planning.strips import State
 
 __all__ = ["BLOCKS_PLANNERS", "Room", "plan_blocks"]
 
@@ -31,7 +31,7 @@ def plan_blocks(
     state: State,
     goal: State,
     planner: str = "auto",
-    heuristic: str | None = None,
+    heuristic: str | Estimate | None = None,
     *,
     limits: Limits = NO_LIMITS,
     ties: str = "low-h",
@@ -77,7 +77,12 @@ def _obstacle(towers: Towers, goal: State, room: Room | None) -> str:
 
 
 def _plan(
-    state: State, goal: State, planner: str, heuristic: str | None, ties: str, watch: Watch
+    state: State,
+    goal: State,
+    planner: str,
+    heuristic: str | Estimate | None,
+    ties: str,
+    watch: Watch,
 ) -> Result:
     watch.check()
     count = len(blocks_of(state))
@@ -102,15 +107,5 @@ def _plan(
             f"{count} blocks have {count**2 * (count - 1):,} ground actions, and '{planner}' takes "
             f"at most {MAX_GROUND_BLOCKS} blocks; the planner 'auto' grounds none and is optimal"
         )
-    task = _ground(state, goal, watch)
+    task = ground(state, goal, watch.check)
     return planners.solve(task, planner, heuristic, limits=watch.remaining(), ties=ties)
-
-
-def _ground(state: State, goal: State, watch: Watch) -> Task:
-    """``domain.ground`` under the watch, as it takes over a second for the largest tasks."""
-    blocks, actions = blocks_of(state), []
-    for schema, arity in SCHEMAS.values():
-        for args in permutations(blocks, arity):
-            watch.check()
-            actions.append(schema(*args))
-    return Task(tuple(actions), state, goal)

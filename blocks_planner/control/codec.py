@@ -1,0 +1,75 @@
+"""The JSON form of the messages. Their dataclasses are the schema."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import is_dataclass
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+
+from blocks_planner.control.messages import Message
+from blocks_planner.errors import InputError
+
+VERSION = 1
+MAX_CHARACTERS = 2_000_000
+M = TypeVar("M", bound=Message)
+
+
+def encode(message: Message) -> str:
+    return json.dumps({"version": VERSION, **_plain(message)}, ensure_ascii=False)
+
+
+def decode(kind: type[M], text: str | bytes) -> M:
+    """The message of this ``kind`` in ``text``, or ``InputError``. Unknown fields are ignored."""
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"longer than the limit of {MAX_CHARACTERS:,} characters")
+    try:
+        fields = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not JSON: {error}") from None
+    if not isinstance(fields, dict) or fields.get("version") != VERSION:
+        raise InputError(f'not a JSON object with "version": {VERSION}')
+    return _typed(kind, fields, kind.__name__.lower())
+
+
+@cache
+def _fields(kind: Any) -> dict[str, Any] | None:
+    return get_type_hints(kind) if is_dataclass(kind) or hasattr(kind, "_fields") else None
+
+
+def _plain(value: Any) -> Any:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    kind: Any = type(value)
+    if (fields := _fields(kind)) is not None:
+        return {name: _plain(getattr(value, name)) for name in fields}
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value]
+
+
+def _typed(kind: Any, value: Any, path: str) -> Any:
+    origin, args = get_origin(kind), get_args(kind)
+    if origin in (Union, UnionType):
+        return None if value is None and NoneType in args else _typed(args[0], value, path)
+    if origin is Literal and value in args:
+        return value
+    if origin is tuple and isinstance(value, list):
+        kinds = args[:1] * len(value) if args[-1] is ... else args
+        if len(kinds) == len(value):
+            return tuple(_typed(k, item, path) for k, item in zip(kinds, value, strict=True))
+    if origin is Mapping and isinstance(value, dict):
+        return {key: _typed(args[1], item, f"{path}.{key}") for key, item in value.items()}
+    if origin is None and (fields := _fields(kind)) is not None and isinstance(value, dict):
+        given = {n: _typed(k, value[n], f"{path}.{n}") for n, k in fields.items() if n in value}
+        try:
+            return kind(**given)
+        except TypeError:
+            lacking = next(name for name in fields if name not in given)
+            raise InputError(f"{path} lacks the field '{lacking}'") from None
+    if kind is float and type(value) in (int, float) and abs(value) < math.inf:
+        return value
+    if type(value) is kind and kind is not float:
+        return value
+    raise InputError(f"{path} cannot be {json.dumps(value)[:40]}")

@@ -1,0 +1,228 @@
+"""The executor: turns each order into a pick and a place, from the poses that it perceives."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from blocks_planner.blocks.domain import ontable
+from blocks_planner.control import remedies
+from blocks_planner.control.driver import Driver, Failure
+from blocks_planner.control.journey import Journey
+from blocks_planner.control.machine import Machine, Procedure, advance
+from blocks_planner.control.messages import (
+    HEARTBEAT,
+    ArmCommand,
+    Dispatch,
+    GripperCommand,
+    Joints,
+    Message,
+    Outcome,
+    Poses,
+    Shutdown,
+    Simulated,
+    Status,
+    Tick,
+)
+from blocks_planner.control.settings import Settings
+from blocks_planner.motion.grasps import hold_of
+from blocks_planner.motion.mover import Blocked, Destination, Mover
+from blocks_planner.motion.paths import Leg
+from blocks_planner.motion.pushes import plan_push
+from blocks_planner.perception.cube import Array
+from blocks_planner.perception.pose import Pose
+from blocks_planner.perception.scene import Scene
+
+SILENT_MONITOR = 1.0
+SETTLE_SECONDS = 5.0
+REROUTES = 5
+PUSH_SPEED = 0.15
+UNKNOWN = "an unseen block"
+
+
+class Executor(Machine):
+    """``started`` tells this executor from the one before it: pass the time at which it starts."""
+
+    inputs = (Tick, Poses, Joints, Simulated, Dispatch, Status, Shutdown)
+    outputs = (ArmCommand, GripperCommand, Outcome)
+
+    def __init__(self, settings: Settings, started: float = 0.0) -> None:
+        super().__init__(settings)
+        self._driver = Driver(self.senses, self.send)
+        self._outcome = Outcome(started, 0, 0, "done")
+        self._reported = self._heard = -math.inf
+        self._procedure: Procedure[None] | None = None
+        self._mover = Mover(self.senses.workspace)
+        self._block: str | None = None
+        """The block that the fingers last closed on, until they are opened."""
+        self._hold: Array | None = None
+        self._fresh = True
+
+    def _react(self, message: Message) -> None:
+        senses, outcome = self.senses, self._outcome
+        match message:
+            case Dispatch() if message.step_id > outcome.step_id:
+                if message.executor == outcome.executor or message.order.do == "stop":
+                    self._driver.brake()
+                    self._heard, self._procedure = senses.now, self._perform(message)
+                    self._report(step_id=message.step_id, state="running", **_CLEAN)
+            case Status() if message.serial > (outcome.status.serial if outcome.status else 0):
+                self._heard, self._outcome = senses.now, replace(outcome, status=message)
+            case Shutdown():
+                self._fail(Failure("interrupted", "the executor was shut down"))
+        if self._procedure is not None:
+            try:
+                if silence := senses.silence():
+                    raise Failure(*silence)
+                if senses.now - self._heard > SILENT_MONITOR:
+                    raise Failure("interrupted", "the monitor fell silent")
+                self._procedure = advance(self._procedure)
+            except Failure as failure:
+                self._fail(failure)
+        if senses.now - self._reported >= HEARTBEAT:
+            self._report()
+
+    def _report(self, **changes: Any) -> None:
+        self._outcome = replace(self._outcome, count=self._outcome.count + 1, **changes)
+        self._reported = self.senses.now
+        self.send(self._outcome)
+
+    def _fail(self, failure: Failure) -> None:
+        self._driver.brake()
+        if self._procedure is not None:
+            self._procedure = None
+            self._report(
+                state="failed", cause=failure.cause, reason=failure.reason, remedy=failure.remedy
+            )
+
+    def _perform(self, dispatch: Dispatch) -> Procedure[None]:
+        senses, order = self.senses, dispatch.order
+        senses.tracker.forget(dispatch.gone)
+        yield from self._driver.rest()
+        if self._mover.workspace is not senses.workspace:
+            self._mover = Mover(senses.workspace)
+        yield from self._feel()
+        held = self._outcome.holding
+        if order.do != "stop" and held not in (None, order.block if order.do == "move" else None):
+            raise Failure("interrupted", f"the hand still holds {held}")
+        try:
+            if order.do == "move" and order.block is not None:
+                yield from self._move(Destination(order.block, order.target, dispatch.heights))
+            elif order.do == "push" and order.block is not None:
+                yield from self._push(order.block)
+            elif order.do != "stop":
+                plan = self._mover.park if order.do == "park" else self._mover.withdraw
+                scene = yield from self._settled()
+                yield from self._travel(plan(scene, senses.q, senses.width), senses.width)
+        except Blocked as blocked:
+            obstacles = ", ".join(blocked.obstacles[:4]) or "the arm's limits"
+            raise Failure(blocked.cause, f"cannot {order.label}; in the way: {obstacles}") from None
+        self._report(state="done", phase="")
+
+    def _feel(self) -> Procedure[None]:
+        """Work out what is in the hand, after a stop or a restart as well as after a release."""
+        senses = self.senses
+        if self._block is not None or self._fresh:
+            width, since = senses.width, senses.now
+            while senses.now - since < 0.05 + senses.arm.latency:
+                yield
+                if abs(senses.width - width) > 0.0003:
+                    width, since = senses.width, senses.now
+        if not senses.gripping():
+            self._block = None
+        elif self._fresh:
+            inside = [name for name in senses.tracker.tracks if senses.in_hand(name)]
+            self._block, self._hold = (inside or [UNKNOWN])[0], None
+        elif self._block is not None and senses.in_hand(self._block) is False:
+            self._block = None
+        self._fresh = False
+        if self._block != self._outcome.holding:
+            self._report(holding=self._block)
+
+    def _move(self, to: Destination) -> Procedure[None]:
+        senses, mover = self.senses, self._mover
+        if self._block is None:
+            to = yield from self._pick(to)
+        if self._hold is None:
+            track = senses.tracker.tracks.get(to.block)
+            self._hold = self._grip(track.pose if track else None)
+        self._report(phase="carry", holding=to.block)
+        for _ in range(REROUTES):
+            scene = yield from self._settled(to.target)
+            try:
+                legs, width = mover.place(scene, senses.q, self._hold, to)
+            except Blocked as blocked:
+                raise remedies.explain(mover, scene, senses.q, senses.width, to, blocked) from None
+            if (yield from self._travel(legs, None, to.target)):
+                self._report(phase="release")
+                yield from self._driver.set_width(width)
+                self._block = None
+                self._outcome = replace(self._outcome, holding=None)
+                return
+        raise Failure("scene_changed", f"the blocks kept moving while {to.block} was carried")
+
+    def _pick(self, to: Destination) -> Procedure[Destination]:
+        senses, mover = self.senses, self._mover
+        self._report(phase="approach")
+        for _ in range(REROUTES):
+            scene = yield from self._settled(to.block)
+            if to.target is not None:
+                _require_clear(scene, to.target, but=to.block)
+            if ontable(to.block) in scene.atoms:
+                to = to._replace(origin=scene.poses[to.block])
+            if self.settings.strategy.repairs:
+                remedies.check_site(mover, scene, to)
+            try:
+                legs, width = mover.pick(scene, senses.q, senses.width, to)
+            except Blocked as blocked:
+                raise remedies.explain(mover, scene, senses.q, senses.width, to, blocked) from None
+            if (yield from self._travel(legs, width, to.block)):
+                break
+        else:
+            raise Failure("scene_changed", f"{to.block} kept moving")
+        self._block, self._hold = to.block, self._grip(scene.poses[to.block])
+        self._report(phase="grasp")
+        if not (yield from self._driver.close()):
+            stopped, self._block = senses.width, None
+            yield from self._driver.set_width(width)
+            raise Failure("missed", f"the fingers closed to {stopped:.3f} m, not on {to.block}")
+        return to
+
+    def _push(self, block: str) -> Procedure[None]:
+        senses = self.senses
+        scene = yield from self._settled(block)
+        push = plan_push(self._mover, scene, senses.q, senses.width, block)
+        if not (yield from self._travel(push.approach, senses.arm.gripper.widths[0][1], block)):
+            raise Failure("scene_changed", f"the blocks moved before {block} was pushed")
+        yield from self._driver.follow(
+            self._driver.timed(push.stroke.path, PUSH_SPEED), lambda _: True
+        )
+
+    def _grip(self, pose: Pose | None) -> Array:
+        senses = self.senses
+        return hold_of(senses.arm, senses.chain.tool(senses.q)[0], pose, senses.size)
+
+    def _settled(self, block: str | None = None) -> Procedure[Scene]:
+        """The scene once nothing but the held block moves. ``block`` must be clear in it."""
+        senses, deadline = self.senses, self.senses.now + SETTLE_SECONDS
+        while senses.tracker.moving() - {self._block}:
+            if senses.now > deadline:
+                raise Failure("scene_changed", "the blocks did not come to rest")
+            yield
+        scene = senses.scene(self._block)
+        if block is not None:
+            _require_clear(scene, block)
+        return scene
+
+    def _travel(
+        self, legs: list[Leg], width: float | None, aim: str | None = None
+    ) -> Procedure[bool]:
+        carried = None if width is not None or self._hold is None else self._hold
+        return Journey(self._driver, self._mover.world, aim, self._block, carried).make(legs, width)
+
+
+_CLEAN: dict[str, Any] = {"phase": "", "cause": "", "reason": "", "remedy": None}
+
+
+def _require_clear(scene: Scene, block: str, but: str | None = None) -> None:
+    if block not in scene.below or set(scene.above(block)) - {but}:
+        raise Failure("scene_changed", f"{block} is covered or out of sight")

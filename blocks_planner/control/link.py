@@ -1,0 +1,156 @@
+"""The monitor's side of its conversations with the executor and the planner."""
+
+import math
+from collections.abc import Callable, Mapping
+
+from blocks_planner.control.machine import Procedure
+from blocks_planner.control.messages import (
+    HEARTBEAT,
+    Dispatch,
+    Message,
+    Order,
+    Outcome,
+    Plan,
+    Request,
+)
+from blocks_planner.control.senses import Senses
+
+SILENT_EXECUTOR, SILENT_PLANNER, LONGEST_STEP = 5.0, 5.0, 300.0
+STOP = Order("stop", label="stop")
+
+
+class Setback(Exception):
+    """A named failure of the goal. With ``over``, work goes on once that says so."""
+
+    def __init__(self, status: str, reason: str, over: Callable[[], bool] | None = None) -> None:
+        super().__init__(reason)
+        self.status, self.reason, self.over = status, reason, over
+
+
+class Link:
+    """Numbers what is sent, repeats it until it is answered, and drops stale answers."""
+
+    def __init__(self, senses: Senses, send: Callable[[Message], None]) -> None:
+        self.senses, self.send = senses, send
+        self.serial = self.goal_id = self.plan_id = 0
+        self.gone: set[str] = set()
+        self.outcome: Outcome | None = None
+        self.dispatch: Dispatch | None = None
+        self._plan: Plan | None = None
+        self._heard = self._sent = -math.inf
+
+    def number(self) -> int:
+        self.serial += 1
+        return self.serial
+
+    @property
+    def holding(self) -> str | None:
+        return self.outcome.holding if self.outcome else None
+
+    def hear(self, message: Message) -> None:
+        now, last, dispatch = self.senses.now, self.outcome, self.dispatch
+        if isinstance(message, Plan) and message.plan_id == self.plan_id:
+            if self._plan is None or self._plan.status == "searching":
+                self._plan = message
+        elif isinstance(message, Outcome) and (
+            last is None
+            or (message.executor, message.count) > (last.executor, last.count)
+            # An executor that restarts under a clock that was set back has a lower number.
+            or (message.executor != last.executor and now - self._heard > SILENT_EXECUTOR)
+        ):
+            self.outcome, self._heard = message, now
+        if dispatch and now - self._sent >= HEARTBEAT and not self._answered(dispatch):
+            self._sent = now
+            self.send(dispatch)
+
+    def wait(self) -> Procedure[None]:
+        """Wait for one message, so long as the sensors and the executor are being heard."""
+        yield
+        if self.senses.now > 1.0 and (silence := self._silence()):
+            raise Setback(*silence, over=lambda: not self._silence())
+
+    def until(self, condition: Callable[[], object], seconds: float) -> Procedure[bool]:
+        deadline = self.senses.now + seconds
+        while not condition():
+            if self.senses.now > deadline:
+                return False
+            yield from self.wait()
+        return True
+
+    def order(
+        self, order: Order, index: int | None = None, heights: Mapping[str, int] | None = None
+    ) -> Dispatch:
+        executor = self.outcome.executor if self.outcome else 0.0
+        ids = self.goal_id, self.plan_id, self.number()
+        self.dispatch = Dispatch(*ids, executor, order, index, heights or {}, self._gone())
+        self._sent = self.senses.now
+        self.send(self.dispatch)
+        return self.dispatch
+
+    def finish(self, alarm: Callable[[Outcome], str] = lambda _: "") -> Procedure[Outcome]:
+        """The outcome of the last order. If ``alarm`` gives a reason meanwhile, stop the arm."""
+        dispatch, deadline = self.dispatch, self.senses.now + LONGEST_STEP
+        assert dispatch is not None
+        while True:
+            outcome, reason = self.outcome, ""
+            if outcome and outcome.step_id == dispatch.step_id:
+                if outcome.state != "running":
+                    return outcome
+                reason = alarm(outcome)
+            elif outcome and outcome.executor != dispatch.executor and dispatch.order != STOP:
+                reason = "the executor restarted"
+            if reason:
+                yield from self.halt()
+                return Outcome(0.0, 0, dispatch.step_id, "failed", cause="stopped", reason=reason)
+            if self.senses.now > deadline:
+                raise Setback("executor_stuck", f"'{dispatch.order.label}' never ended")
+            yield from self.wait()
+
+    def halt(self) -> Procedure[None]:
+        """Bring the arm to rest, and learn what it holds."""
+        while self._silence():
+            yield from self.wait()
+        self.order(STOP)
+        while (outcome := (yield from self.finish())).state != "done":
+            if outcome.cause == "arm_moving":
+                raise Setback(outcome.cause, outcome.reason)
+            yield from self.until(lambda: False, HEARTBEAT)
+            self.order(STOP)
+
+    def busy(self) -> bool:
+        """Whether the arm may be moving on this monitor's or an earlier one's orders."""
+        running = self.outcome is not None and self.outcome.state == "running"
+        return running or (self.dispatch is not None and not self._answered(self.dispatch))
+
+    def search(self, goal: str) -> Procedure[Plan]:
+        self.plan_id, self._plan = self.number(), None
+        request = Request(self.goal_id, self.plan_id, goal, self._gone())
+        heard = self.senses.now
+        while True:
+            self.send(request)
+            yield from self.until(lambda: self._plan and self._plan.status != "searching", 0.5)
+            plan, self._plan = self._plan, None
+            if plan is not None:
+                if plan.status != "searching":
+                    return plan
+                heard = self.senses.now
+            elif self.senses.now - heard > SILENT_PLANNER:
+                retry = self.senses.now + 1.0
+                reason = "the planner does not answer; is planner_node running?"
+                raise Setback("planner_silent", reason, lambda: self.senses.now > retry)  # noqa: B023
+
+    def _gone(self) -> tuple[str, ...]:
+        self.gone -= self.senses.tracker.tracks.keys()
+        return tuple(sorted(self.gone))
+
+    def _answered(self, dispatch: Dispatch) -> bool:
+        outcome = self.outcome
+        if outcome is None:
+            return False
+        lapsed = outcome.executor != dispatch.executor and dispatch.order != STOP
+        return lapsed or outcome.step_id >= dispatch.step_id
+
+    def _silence(self) -> tuple[str, str] | None:
+        if self.senses.now - self._heard > SILENT_EXECUTOR:
+            return "executor_silent", "the executor does not answer; is executor_node running?"
+        return self.senses.silence()

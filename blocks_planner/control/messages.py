@@ -1,0 +1,237 @@
+"""Everything that passes between the planner, the monitor, the executor and the robot.
+
+No topic is assumed to be reliable or in step with another. The monitor numbers its goals, requests,
+steps and statuses from one rising counter, so an old message is known by its number, and whatever
+needs an answer is sent again until the answer comes.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from blocks_planner.motion.table import Table
+from blocks_planner.perception.pose import Pose, Vector
+from blocks_planner.planning.result import Result
+
+HEARTBEAT = 0.25
+"""Seconds between repeats of a status, an outcome or an unanswered dispatch."""
+
+
+@dataclass(frozen=True)
+class Message:
+    pass
+
+
+@dataclass(frozen=True)
+class Tick(Message):
+    """The time, on the clock that stamps poses and joints."""
+
+    time: float
+
+
+@dataclass(frozen=True)
+class Poses(Message):
+    """One frame: the blocks that were seen, and their edge length."""
+
+    stamp: float
+    poses: Mapping[str, Pose]
+    size: float
+    colours: Mapping[str, Vector] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Joints(Message):
+    """The positions of any of the robot's joints."""
+
+    stamp: float
+    positions: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class JointCommand(Message):
+    """A joint trajectory to start now. ``times`` count from its arrival."""
+
+    joints: tuple[str, ...]
+    times: tuple[float, ...]
+    positions: tuple[tuple[float, ...], ...]
+    velocities: tuple[tuple[float, ...], ...]
+
+
+@dataclass(frozen=True)
+class ArmCommand(JointCommand):
+    pass
+
+
+@dataclass(frozen=True)
+class GripperCommand(JointCommand):
+    pass
+
+
+@dataclass(frozen=True)
+class Simulated(Message):
+    """The simulator's announcement, about once a second, that the arm is not real."""
+
+    arm: str
+    table: Table
+
+
+@dataclass(frozen=True)
+class Goal(Message):
+    """A goal as typed in a scenario. It replaces the one before."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Command(Message):
+    """``step`` makes one move and then pauses. ``resume`` also tries a failed goal again."""
+
+    do: Literal["pause", "resume", "cancel", "step"]
+
+
+@dataclass(frozen=True)
+class Shutdown(Message):
+    """The process is about to end."""
+
+
+@dataclass(frozen=True)
+class Request(Message):
+    """The monitor wants a plan from the scene as it is, without the blocks that are ``gone``."""
+
+    goal_id: int
+    plan_id: int
+    goal: str
+    gone: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Search(Message):
+    """Work for the transport to do off its own thread. It hands the answer back to the planner."""
+
+    run: Callable[[], "Searched"]
+
+
+@dataclass(frozen=True)
+class Searched(Message):
+    plan_id: int
+    result: Result
+
+
+@dataclass(frozen=True)
+class Plan(Message):
+    """The answer to a request. Each step is an action's name and then its blocks.
+
+    ``searching`` only says that the request has been heard.
+    """
+
+    goal_id: int
+    plan_id: int
+    status: Literal["solved", "unsolvable", "limit", "searching"]
+    steps: tuple[tuple[str, ...], ...] = ()
+    reason: str = ""
+    planner: str = ""
+    optimal: bool = False
+    expanded: int = 0
+
+
+@dataclass(frozen=True)
+class Order:
+    """Something for the arm to do. A ``move`` without a ``target`` goes to a free spot.
+
+    ``park`` lifts the hand clear, ``look`` takes it out of the camera's view, and ``stop`` brakes
+    and keeps the grip. ``label`` is for people.
+    """
+
+    do: Literal["move", "push", "park", "look", "stop"]
+    block: str | None = None
+    target: str | None = None
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Dispatch(Message):
+    """An order for the executor that started at ``executor``. It replaces any earlier one.
+
+    ``index`` is its place in the plan, if it is in the plan. ``heights`` says how tall the tower on
+    each block will grow.
+    """
+
+    goal_id: int
+    plan_id: int
+    step_id: int
+    executor: float
+    order: Order
+    index: int | None = None
+    heights: Mapping[str, int] = field(default_factory=dict)
+    gone: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Status(Message):
+    """``status`` is one of ACTIVE or RESTING, or else names a failure.
+
+    ``waiting`` marks a failure that ends by itself when its cause does. ``paused`` is None until
+    an operator has paused or resumed. ``step`` of ``steps`` moves of the current plan are done.
+    """
+
+    serial: int
+    status: str
+    reason: str = ""
+    goal: str = ""
+    goal_id: int = 0
+    waiting: bool = False
+    paused: bool | None = None
+    step: int = 0
+    steps: int = 0
+    replans: int = 0
+    holding: str | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self.status not in (*ACTIVE, *RESTING)
+
+
+ACTIVE = ("planning", "executing", "paused")
+RESTING = ("idle", "goal_reached", "cancelled")
+
+
+@dataclass(frozen=True)
+class Outcome(Message):
+    """How the executor is getting on with a step. ``count`` rises with each one that it sends.
+
+    A failure has a ``cause``, and may have a ``remedy`` to do first. ``status`` is the last that
+    the executor heard, from which a monitor that has restarted takes up the job.
+    """
+
+    executor: float
+    count: int
+    step_id: int
+    state: Literal["running", "done", "failed"]
+    phase: Literal["", "approach", "grasp", "carry", "release"] = ""
+    cause: str = ""
+    reason: str = ""
+    remedy: Order | None = None
+    holding: str | None = None
+    status: Status | None = None
+
+
+@dataclass(frozen=True)
+class Verdict(Message):
+    """What the monitor expected, what it saw, and what it decided. ``index`` is the next step."""
+
+    goal_id: int
+    plan_id: int
+    step_id: int
+    decision: Literal["continue", "skip", "repeat", "replan", "done", "give_up"]
+    reason: str
+    index: int | None = None
+    expected: tuple[str, ...] = ()
+    observed: tuple[str, ...] = ()
+
+    @property
+    def missing(self) -> list[str]:
+        return [atom for atom in self.expected if atom not in self.observed]
+
+    @property
+    def unexpected(self) -> list[str]:
+        return [atom for atom in self.observed if atom not in self.expected]

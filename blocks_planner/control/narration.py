@@ -1,0 +1,56 @@
+"""The loop's messages in words, for the terminal and the ROS log."""
+
+from typing import Literal, NamedTuple
+
+from blocks_planner.control.messages import Dispatch, Message, Plan, Status, Verdict
+
+Tone = Literal["plain", "good", "warning", "bad"]
+_TONES: dict[str, Tone] = {"continue": "plain", "done": "good", "give_up": "bad"}
+
+
+class Line(NamedTuple):
+    topic: str
+    text: str
+    tone: Tone = "plain"
+
+
+class Narrator:
+    """Says each thing once, though messages are repeated."""
+
+    def __init__(self) -> None:
+        self._goal: tuple[int, str] = (0, "")
+        self._status, self._plan_id, self._step_id = "idle", 0, 0
+
+    def lines(self, message: Message) -> list[Line]:
+        match message:
+            case Status():
+                return self._of_status(message)
+            case Plan(status="solved") if message.plan_id != self._plan_id:
+                self._plan_id, count = message.plan_id, len(message.steps)
+                how = f"{message.planner}{', optimal' * message.optimal}"
+                steps = " ".join(f"({' '.join(step)})" for step in message.steps)
+                return [Line("plan", f"{count} move{'s' * (count != 1)} ({how}): {steps}")]
+            case Dispatch() if message.step_id != self._step_id and message.order.do != "stop":
+                self._step_id = message.step_id
+                number = "" if message.index is None else f"{message.index + 1}. "
+                return [Line("arm", number + message.order.label)]
+            case Verdict():
+                tone = _TONES.get(message.decision, "warning")
+                lines = [Line(message.decision.replace("_", " "), message.reason, tone)]
+                for word, atoms in (
+                    ("expected", message.missing),
+                    ("observed", message.unexpected),
+                ):
+                    lines += [Line("", f"{word} {', '.join(atoms)}", tone)] * bool(atoms)
+                return lines
+        return []
+
+    def _of_status(self, status: Status) -> list[Line]:
+        lines = []
+        if status.goal and (status.goal_id, status.goal) != self._goal:
+            self._goal = status.goal_id, status.goal
+            lines.append(Line("goal", status.goal))
+        if status.status != self._status and status.status in ("paused", "cancelled"):
+            lines.append(Line(status.status, status.reason, "warning"))
+        self._status = status.status
+        return lines

@@ -1,0 +1,80 @@
+"""What to do first when a move cannot be made as the blocks lie."""
+
+from itertools import islice
+
+import numpy as np
+
+from blocks_planner.blocks.domain import clear, ontable
+from blocks_planner.control.driver import Failure
+from blocks_planner.control.messages import Order
+from blocks_planner.motion.mover import Blocked, Destination, Mover
+from blocks_planner.motion.pushes import plan_push
+from blocks_planner.perception.cube import Array
+from blocks_planner.perception.scene import Scene
+
+_WORDS = {
+    "no_grasp": "no grasp of {} is free",
+    "no_place": "there is no room to put {} down",
+    "no_path": "there is no free path to {}",
+}
+
+
+def set_aside(block: str, why: str) -> Order:
+    return Order("move", block, None, f"set {block} aside: {why}")
+
+
+def check_site(mover: Mover, scene: Scene, to: Destination) -> None:
+    """Refuse to start a tower where it could not be finished, if there is a better place."""
+    foot, space = to.target, mover.workspace
+    if foot is None or not {ontable(foot), clear(foot)} <= scene.atoms:
+        return
+    xy, height = np.array(scene.poses[foot].position[:2]), to.heights.get(foot, 2)
+    others = {name: pose for name, pose in scene.poses.items() if name not in (foot, to.block)}
+    if not space.suits(xy, height, others):
+        spots = islice(space.spots(scene.poses, xy, height, to.heights), 1)
+        if any(space.suits(spot, height, others) for spot in spots):
+            why = f"a tower of {height} does not fit where it stands"
+            raise Failure("no_place", f"{foot} must move: {why}", set_aside(foot, why))
+
+
+def explain(
+    mover: Mover, scene: Scene, q: Array, width: float, to: Destination, blocked: Blocked
+) -> Failure:
+    """The failure to report, with the least disruptive remedy that is itself possible."""
+    reason = _WORDS[blocked.cause].format(to.block)
+    if blocked.obstacles:
+        reason += f"; in the way: {', '.join(blocked.obstacles[:4])}"
+    if scene.held is not None:
+        return Failure(blocked.cause, reason)
+
+    def lone(block: str) -> bool:
+        return scene.poses[block].position[2] < scene.size and not scene.above(block)
+
+    def possible(order: Order) -> bool:
+        block = order.block or ""
+        try:
+            if order.do == "push":
+                plan_push(mover, scene, q, width, block)
+            else:
+                mover.pick(scene, q, width, Destination(block, None, {}, scene.poses[block]))
+        except Blocked:
+            return False
+        return True
+
+    def push(block: str) -> Order:
+        return Order("push", block, None, f"push {block} clear of its neighbours")
+
+    tops = dict.fromkeys(scene.top(name) for name in blocked.obstacles if name in scene.below)
+    neighbours = [name for name in tops if name not in (to.block, to.target)][:5]
+    asides = {name: set_aside(name, f"it is in the way of {to.block}") for name in neighbours}
+    options = [asides[name] for name in neighbours if lone(name) or name in scene.askew]
+    if blocked.cause == "no_place" and to.target is not None:
+        options += [set_aside(to.target, "the hand cannot get to it")] * lone(to.target)
+        if not mover.grasps_squarely(scene.poses, to.block, q):
+            options.append(set_aside(to.block, "it needs a straighter grasp"))
+    else:
+        options.append(push(to.block))
+    options += [*asides.values(), *map(push, neighbours)]
+    if to.target is not None and blocked.cause == "no_place":
+        options.append(set_aside(to.target, "its tower stands where the hand cannot get to"))
+    return Failure(blocked.cause, reason, next(filter(possible, dict.fromkeys(options)), None))
