@@ -1,0 +1,112 @@
+"""``run SCENARIO``: one episode in PyBullet."""
+
+import json
+import os
+import sys
+import time
+from argparse import ArgumentParser, Namespace
+
+from rich.console import Console
+from rich.text import Text
+
+from blocks_planner.cli.plan import positive
+from blocks_planner.control.messages import Message, Tick
+from blocks_planner.control.narration import Narrator
+from blocks_planner.control.planex import MONITORS
+from blocks_planner.episode.options import Options
+from blocks_planner.episode.report import Report
+from blocks_planner.episode.runner import Episode, Observer
+from blocks_planner.episode.scenario_file import load_scenario
+from blocks_planner.errors import InputError
+
+STYLES = {"plain": "", "good": "green", "warning": "yellow", "bad": "red"}
+
+
+def configure(parser: ArgumentParser) -> None:
+    option = parser.add_argument
+    option("scenario", metavar="SCENARIO", help="a file, or a built-in name such as sussman_drop")
+    option("--seed", type=int, default=0, metavar="N", help="of the layout and faults (default: 0)")
+    add_options(parser)
+    option("--monitor", type=str.lower, choices=MONITORS, default="planex")
+    option("--gui", action="store_true", help="show PyBullet's window")
+    option(
+        "--speed",
+        type=positive,
+        metavar="X",
+        help="simulated seconds a second (default: 1 where there is something to watch)",
+    )
+    option("--json", action="store_true", help="print one JSON object")
+
+
+def add_options(parser: ArgumentParser) -> None:
+    """What ``run`` and ``campaign`` share."""
+    option = parser.add_argument
+    option("--arm", default="default", metavar="NAME|FILE", help="default, panda or a profile")
+    option("--planner", type=str.lower, default="auto", metavar="NAME", help="as for plan")
+    option("--heuristic", type=str.lower, metavar="NAME", help="as for plan")
+    option("--time-limit", type=positive, default=30.0, metavar="S", help="for each search")
+    option("--perception", type=str.lower, choices=("poses", "camera"), default="poses")
+
+
+def options_of(args: Namespace, monitor: str) -> Options:
+    return Options(
+        args.arm, args.planner, args.heuristic, monitor, args.perception, args.time_limit
+    )
+
+
+def main(args: Namespace) -> int:
+    scenario, options = load_scenario(args.scenario), options_of(args, args.monitor)
+    if args.gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        raise InputError("--gui needs a display, and DISPLAY is not set; --view needs none")
+    console = Console(highlight=False)
+    observers = [] if args.json else [printer(console)]
+    if args.speed or args.gui:
+        observers.append(pacer(args.speed or 1.0))
+    episode = Episode(scenario, options.settings(), args.seed, observers=observers, gui=args.gui)
+    report = episode.run()
+    if args.json:
+        print(json.dumps(report.as_json()))
+    else:
+        console.print(summary(report))
+    return exit_status(report.status)
+
+
+def exit_status(status: str) -> int:
+    return {"goal_reached": 0, "invalid_goal": 2, "planning_limit": 3}.get(status, 1)
+
+
+def printer(console: Console) -> Observer:
+    narrator = Narrator()
+
+    def show(seconds: float, message: Message) -> None:
+        for topic, text, tone in narrator.lines(message):
+            stamp = f"{seconds:7.2f} s  " if topic else " " * 11
+            style = STYLES[tone]
+            line = Text.assemble((stamp, "dim"), (f"{topic:<10}", f"bold {style}"), (text, style))
+            console.print(line, soft_wrap=True)
+
+    return show
+
+
+def pacer(speed: float) -> Observer:
+    """Holds simulated time to ``speed`` times the wall clock's, and never hurries to catch up."""
+    due, last = time.monotonic(), 0.0
+
+    def pace(seconds: float, message: Message) -> None:
+        nonlocal due, last
+        if isinstance(message, Tick):
+            now = time.monotonic()
+            due, last = max(due + (seconds - last) / speed, now - 0.05), seconds
+            time.sleep(max(0.0, due - now))
+
+    return pace
+
+
+def summary(report: Report) -> Text:
+    outcome = report.status.replace("_", " ") + (f": {report.reason}" if report.reason else "")
+    faults = ", ".join(f"{count} {kind}" for kind, count in report.faults.items()) or "none"
+    figures = f"moves {report.moves}, replans {report.replans}, faults {faults}"
+    style = "bold green" if report.reached else "bold red"
+    return Text.assemble(
+        "\n", (outcome, style), f"\n{figures}, {report.sim_seconds:.1f} simulated s"
+    )

@@ -1,0 +1,203 @@
+"""The simulator as just another robot: trajectories in, joint states and block poses out."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from blocks_planner.blocks.domain import Towers
+from blocks_planner.control.messages import (
+    ArmCommand,
+    Dispatch,
+    GripperCommand,
+    JointCommand,
+    Joints,
+    Message,
+    Poses,
+    Simulated,
+    Tick,
+)
+from blocks_planner.errors import InputError
+from blocks_planner.motion.arm import Arm
+from blocks_planner.motion.table import Table
+from blocks_planner.motion.workspace import workspace_of
+from blocks_planner.perception.pose import Pose, Vector
+from blocks_planner.sim.bystander import Bystander
+from blocks_planner.sim.controller import Controller, refusal
+from blocks_planner.sim.faults import Faults
+from blocks_planner.sim.fumbles import Fumbles
+from blocks_planner.sim.layout import lay_out, palette
+from blocks_planner.sim.world import RATE, World
+
+STEPS = 4
+"""Physics steps between joint states, which makes them 60 Hz. Poses come with every second one."""
+PERIOD = STEPS / RATE
+MAX_BLOCKS = 100
+
+
+class Stage(NamedTuple):
+    """What the simulator needs of a scenario. ``tallest`` is the highest tower to expect."""
+
+    towers: Towers
+    size: float
+    table: Table
+    faults: Faults
+    poses: Mapping[str, Pose]
+    colours: Mapping[str, Vector]
+    tallest: int
+
+
+@dataclass(frozen=True)
+class Meddle(Message):
+    """A person's doing: open the fingers, push over a tower, or put ``block`` down at ``xy``."""
+
+    do: Literal["drop", "topple", "put", "reset"]
+    block: str | None = None
+    xy: tuple[float, float] = (0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Refused(Message):
+    """The simulator has ignored a trajectory or a ``Meddle``."""
+
+    reason: str
+
+
+Sensor = Callable[["Simulator"], list[Message]]
+"""Asked after every period for the messages that are due."""
+
+
+def pose_sensor(simulator: "Simulator") -> list[Message]:
+    """The true poses at 30 Hz, with the scenario's noise and dropout."""
+    if simulator.periods % 2:
+        return []
+    world, faults, rng = simulator.world, simulator.stage.faults, simulator.noise
+    poses = {name: pose for name, pose in world.poses().items() if pose.position[2] > -world.size}
+    if faults.noise or faults.dropout:
+        errors = rng.normal(0, faults.noise, (len(poses), 3)).tolist()
+        poses = {
+            name: Pose((x + dx, y + dy, z + dz), orientation)
+            for (name, ((x, y, z), orientation)), (dx, dy, dz), luck in zip(
+                poses.items(), errors, rng.random(len(poses)), strict=True
+            )
+            if luck >= faults.dropout
+        }
+    return [Poses(simulator.time, poses, world.size, world.colours)]
+
+
+class Simulator:
+    """``faults`` counts what has been injected, by kind. The same seed gives the same episode."""
+
+    inputs = (ArmCommand, GripperCommand, Dispatch, Meddle)
+    outputs = (Tick, Joints, Poses, Simulated, Refused)
+
+    def __init__(
+        self, arm: Arm, stage: Stage, seed: int = 0, gui: bool = False, sensor: Sensor = pose_sensor
+    ) -> None:
+        self.arm, self.stage, self.seed, self._sensor = arm, stage, seed, sensor
+        blocks = [block for tower in stage.towers for block in tower]
+        if len(blocks) > MAX_BLOCKS:
+            raise InputError(f"the simulator takes at most {MAX_BLOCKS} blocks, not {len(blocks)}")
+        largest = arm.gripper.widest - 2 * arm.gripper.tolerance - 0.002
+        if not 0.02 <= stage.size <= largest:
+            raise InputError(f"this gripper takes blocks from 0.02 to {largest:.3f} m wide")
+        self._workspace = workspace_of(arm, stage.size, stage.table)
+        rng = random.Random(f"layout {seed}")
+        self._start = lay_out(stage.towers, stage.poses, self._workspace, rng)
+        self._colours = palette(blocks, stage.colours)
+        self.world = World(arm, stage.table, stage.size, gui)
+        self.periods = 0
+        self.reset()
+
+    @property
+    def time(self) -> float:
+        return self.periods * PERIOD
+
+    def reset(self) -> None:
+        """Back to the start. Time goes on."""
+        arm, stage, world = self.arm, self.stage, self.world
+        world.reset(self._start, self._colours, stage.tallest)
+        self.controller = Controller(arm.joints, arm.home)
+        self._gripper = Controller([arm.gripper.joint], [arm.gripper.position(arm.gripper.widest)])
+        self._fingers = float(self._gripper.positions[0, 0])
+        self._step_id, self._driven = 0, False
+        self.faults: Counter[str] = Counter()
+        self.noise = np.random.default_rng(abs(self.seed))
+        self.fumbles = Fumbles(world, self.controller, stage.faults, self.seed, self.faults)
+        self.bystander = Bystander(world, self._workspace, stage.faults, self.seed, self.faults)
+
+    def handle(self, message: Message) -> list[Message]:
+        reason = ""
+        if isinstance(message, JointCommand):
+            reason = self._command(message)
+        elif isinstance(message, Meddle):
+            reason = self._meddle(message)
+        elif isinstance(message, Dispatch) and message.step_id != self._step_id:
+            self._step_id, self.fumbles.picking = message.step_id, message.order.do == "move"
+            if self.fumbles.picking and self.world.gripped() is None:
+                self.bystander.on_dispatch(self.fumbles.picks + 1, self.time)
+        return [Refused(reason)] if reason else []
+
+    def advance(self) -> list[Message]:
+        """Let one period pass."""
+        world, controller, fumbles = self.world, self.controller, self.fumbles
+        self.bystander.on_step(self.time)
+        for _ in range(STEPS):
+            before = controller.positions[controller.index] + fumbles.error
+            if controller.advance():
+                # The motors add a correction for the present error to the velocity for this step.
+                after = controller.positions[controller.index] + fumbles.error
+                world.drive(before.tolist(), ((after - before) * RATE).tolist())
+                self._driven = True
+            elif self._driven:
+                world.drive(before.tolist(), [0.0] * len(before))
+                self._driven = False
+            fumbles.on_step()
+            self._gripper.advance()
+            fingers = float(self._gripper.positions[self._gripper.index, 0])
+            if fumbles.fingers is not None:
+                fingers = self.arm.gripper.position(fumbles.fingers)
+            if fingers != self._fingers:
+                self._fingers = fingers
+                world.drive_gripper(fingers)
+            world.step()
+        self.periods += 1
+        *q, finger = world.joints()
+        positions = dict(zip(self.arm.joints, (q - fumbles.error).tolist(), strict=True))
+        positions[self.arm.gripper.joint] = finger
+        messages = [Tick(self.time), Joints(self.time, positions), *self._sensor(self)]
+        if self.periods % 60 == 1:
+            messages.insert(0, Simulated(self.arm.name, self.stage.table))
+        return messages
+
+    def _command(self, command: JointCommand) -> str:
+        controller = self.controller if isinstance(command, ArmCommand) else self._gripper
+        if reason := refusal(command, controller.joints):
+            return f"a trajectory was rejected: {reason}"
+        if controller is self.controller:
+            error = self.fumbles.error
+            controller.start(command)
+            self.fumbles.on_arm(error)
+        else:
+            # A squeeze leaves the set point far inside the block, so start from the fingers.
+            controller.positions[controller.index] = self.world.joints()[-1]
+            controller.start(command)
+            self.fumbles.on_gripper(self.arm.gripper.width(command.positions[-1][0]))
+        return ""
+
+    def _meddle(self, meddle: Meddle) -> str:
+        if meddle.do == "reset":
+            self.reset()
+            return ""
+        if meddle.do == "drop":
+            return "" if self.fumbles.drop() else "the gripper holds no block"
+        if meddle.do == "topple":
+            done, kind = self.bystander.topple(meddle.block), "topple"
+        else:
+            known = meddle.block in self._start and self.stage.table.holds(*meddle.xy)
+            done, kind = known and self.bystander.put(meddle.block or "", *meddle.xy), "relocate"
+        self.faults.update([kind] * done)
+        return "" if done else f"cannot {meddle.do} {meddle.block or 'a tower'} there and then"

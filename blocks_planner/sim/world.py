@@ -1,0 +1,183 @@
+"""The physics: a table, an arm on motors, and blocks that only friction holds."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from blocks_planner.motion.arm import Arm
+from blocks_planner.motion.bullet import Bullet, Robot, hushed
+from blocks_planner.motion.table import Table
+from blocks_planner.perception.pose import Pose, Vector
+
+RATE = 240
+GRAVITY = 9.81
+FRICTION, RESTITUTION = 0.6, 0.1
+"""Between two blocks, and between a block and the table."""
+DENSITY = 0.05 / 0.04**3
+TABLE_THICKNESS, FLOOR = 0.04, -0.75
+_STILL = (0.0, 0.0, 0.0)
+
+
+class World:
+    """The ground truth. ``blocks`` maps the name of each block in the scene to its body."""
+
+    def __init__(self, arm: Arm, table: Table, size: float, gui: bool = False) -> None:
+        self.arm, self.table, self.size = arm, table, size
+        bullet = self.bullet = Bullet(gui)
+        if gui:
+            bullet.configureDebugVisualizer(bullet.COV_ENABLE_GUI, 0)
+            bullet.resetDebugVisualizerCamera(1.15, 65, -28, [0.3, 0, 0.15])
+        bullet.setGravity(0, 0, -GRAVITY)
+        bullet.setPhysicsEngineParameter(fixedTimeStep=1 / RATE, deterministicOverlappingPairs=1)
+        (x0, x1), (y0, y1) = table
+        halves = ((x1 - x0) / 2, (y1 - y0) / 2, TABLE_THICKNESS / 2)
+        middle = ((x0 + x1) / 2, (y0 + y1) / 2, -TABLE_THICKNESS / 2)
+        self.top = self._box(0.0, halves, Pose(middle), (0.72, 0.72, 0.72))
+        self._box(0.0, (6, 6, 0.5), Pose((0, 0, FLOOR - 0.5)), (0.35, 0.35, 0.35))
+        self.robot = Robot(bullet, arm)
+        self.blocks: dict[str, int] = {}
+        self.colours: dict[str, Vector] = {}
+        self._mount_gripper()
+
+    def reset(self, poses: Mapping[str, Pose], colours: Mapping[str, Vector], tallest: int) -> None:
+        """Put the arm at home and the blocks at ``poses``. Towers will be ``tallest`` high."""
+        for name in list(self.blocks):
+            self.remove(name)
+        self.bullet.setPhysicsEngineParameter(numSolverIterations=50 if tallest <= 10 else 200)
+        self.robot.set_joints(self.arm.home)
+        self.robot.set_width(self.arm.gripper.widest)
+        self.drive(self.arm.home, [0.0] * len(self.arm.home))
+        self.drive_gripper(self.arm.gripper.position(self.arm.gripper.widest))
+        self.colours = dict(colours)
+        for name, pose in poses.items():
+            self.put(name, pose)
+
+    def step(self) -> None:
+        self.bullet.stepSimulation()
+
+    def drive(self, positions: Sequence[float], velocities: Sequence[float]) -> None:
+        bullet, robot = self.bullet, self.robot
+        bullet.setJointMotorControlArray(
+            robot.body,
+            robot.joints,
+            bullet.POSITION_CONTROL,
+            targetPositions=positions,
+            targetVelocities=velocities,
+            forces=self._efforts,
+            positionGains=[0.3] * len(positions),
+        )
+
+    def drive_gripper(self, position: float) -> None:
+        bullet, gripper = self.bullet, self.arm.gripper
+        for joint, (multiplier, offset) in self.robot.fingers.items():
+            bullet.setJointMotorControl2(
+                self.robot.body,
+                joint,
+                bullet.POSITION_CONTROL,
+                targetPosition=multiplier * position + offset,
+                force=gripper.force * self._leverage / len(self.robot.fingers),
+                maxVelocity=gripper.speed / self._leverage * abs(multiplier),
+                positionGain=1.0,
+            )
+
+    def joints(self) -> list[float]:
+        """The arm's joint positions, and then the gripper's."""
+        states = self.bullet.getJointStates(self.robot.body, self._reported)
+        return [state[0] for state in states]
+
+    def poses(self) -> dict[str, Pose]:
+        get = self.bullet.getBasePositionAndOrientation
+        return {name: Pose(*get(body)) for name, body in self.blocks.items()}
+
+    def gripped(self) -> str | None:
+        """The block that the fingers press from both sides."""
+        sides: dict[int, list[Vector]] = {}
+        for contact in self.bullet.getContactPoints(self.robot.body):
+            if contact[9] > 0.05:
+                sides.setdefault(contact[2], []).append(contact[7])
+        for name, body in self.blocks.items():
+            normals = sides.get(body, [])
+            if any(math.dist(normals[0], normal) > 1.9 for normal in normals):
+                return name
+        return None
+
+    def near_arm(self, pose: Pose, distance: float) -> bool:
+        """Whether a block at ``pose`` would be within ``distance`` of the arm."""
+        return bool(
+            self.bullet.getClosestPoints(
+                self.robot.body,
+                -1,
+                distance,
+                collisionShapeB=self._probe,
+                collisionShapePositionB=pose.position,
+                collisionShapeOrientationB=pose.orientation,
+            )
+        )
+
+    def put(self, name: str, pose: Pose) -> None:
+        """Set a block down at ``pose``, as a person would."""
+        if name not in self.blocks:
+            halves = (self.size / 2,) * 3
+            self.blocks[name] = self._box(DENSITY * self.size**3, halves, pose, self.colours[name])
+        self.bullet.resetBasePositionAndOrientation(self.blocks[name], *pose)
+        self.strike(name, _STILL, _STILL)
+
+    def remove(self, name: str) -> None:
+        self.bullet.removeBody(self.blocks.pop(name))
+        self.wake()
+
+    def strike(self, name: str, velocity: Sequence[float], spin: Sequence[float]) -> None:
+        """Give a block the impulse that leaves it with this velocity."""
+        self.wake()
+        self.bullet.resetBaseVelocity(self.blocks[name], velocity, spin)
+
+    def wake(self) -> None:
+        """A sleeping block would float when its support is taken away."""
+        for body in self.blocks.values():
+            self.bullet.changeDynamics(
+                body, -1, activationState=self.bullet.ACTIVATION_STATE_WAKE_UP
+            )
+
+    def _box(self, mass: float, halves: Sequence[float], pose: Pose, colour: Vector) -> int:
+        bullet = self.bullet
+        shape = bullet.createCollisionShape(bullet.GEOM_BOX, halfExtents=halves)
+        look = bullet.createVisualShape(bullet.GEOM_BOX, halfExtents=halves, rgbaColor=[*colour, 1])
+        with hushed():
+            body = bullet.createMultiBody(
+                mass, shape, look, pose.position, pose.orientation, useMaximalCoordinates=True
+            )
+        # Bullet multiplies the coefficients of the two bodies in a contact.
+        bullet.changeDynamics(
+            body,
+            -1,
+            lateralFriction=math.sqrt(FRICTION),
+            restitution=math.sqrt(RESTITUTION),
+            frictionAnchor=1,
+            activationState=bullet.ACTIVATION_STATE_ENABLE_SLEEPING,
+        )
+        return int(body)
+
+    def _mount_gripper(self) -> None:
+        bullet, robot, gripper = self.bullet, self.robot, self.arm.gripper
+        self._reported = [*robot.joints, robot.leader]
+        self._efforts = [
+            bullet.getJointInfo(robot.body, joint)[10] or 200 for joint in robot.joints
+        ]
+        self._probe = bullet.createCollisionShape(bullet.GEOM_BOX, halfExtents=[self.size / 2] * 3)
+        travel = gripper.position(self.size + 0.001) - gripper.position(self.size - 0.001)
+        self._leverage = 0.002 / abs(travel or 0.002)
+        for link in robot.links:
+            if robot.carrier(link) == len(robot.joints) - 1:
+                bullet.changeDynamics(
+                    robot.body,
+                    link,
+                    lateralFriction=1.2,
+                    frictionAnchor=1,
+                    contactStiffness=3e4,
+                    contactDamping=300,
+                )
+        # Without gears, two motors that both stall let the block drift to one side.
+        for joint, (multiplier, _) in robot.fingers.items():
+            if joint != robot.leader:
+                ends = robot.body, robot.leader, robot.body, joint
+                gear = bullet.createConstraint(*ends, bullet.JOINT_GEAR, (1, 0, 0), _STILL, _STILL)
+                bullet.changeConstraint(gear, gearRatio=-1 / multiplier, erp=0.9, maxForce=200)
