@@ -10,6 +10,7 @@ from blocks_planner.errors import InputError
 
 COMMANDS = {
     "run": "play one episode in PyBullet",
+    "campaign": "play many seeded episodes, and report rates and intervals",
     "plan": "plan for a scenario, or for a PDDL domain and problem",
     "htn": "decompose a task by hierarchical methods",
     "conformant": "plan one sequence for a start that is partly unknown",

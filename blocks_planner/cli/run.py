@@ -10,13 +10,11 @@ from rich.console import Console
 from rich.text import Text
 
 from blocks_planner.cli.plan import positive
+from blocks_planner.cli.trials import add_flags, trial_of
 from blocks_planner.control.messages import Message, Tick
 from blocks_planner.control.narration import Narrator
-from blocks_planner.control.planex import MONITORS
-from blocks_planner.episode.options import Options
 from blocks_planner.episode.report import Report
-from blocks_planner.episode.runner import Episode, Observer
-from blocks_planner.episode.scenario_file import load_scenario
+from blocks_planner.episode.runner import Observer
 from blocks_planner.errors import InputError
 
 STYLES = {"plain": "", "good": "green", "warning": "yellow", "bad": "red"}
@@ -24,10 +22,8 @@ STYLES = {"plain": "", "good": "green", "warning": "yellow", "bad": "red"}
 
 def configure(parser: ArgumentParser) -> None:
     option = parser.add_argument
-    option("scenario", metavar="SCENARIO", help="a file, or a built-in name such as sussman_drop")
-    option("--seed", type=int, default=0, metavar="N", help="of the layout and faults (default: 0)")
-    add_options(parser)
-    option("--monitor", type=str.lower, choices=MONITORS, default="planex")
+    option("scenario", metavar="SCENARIO", help="a file, random, or a name such as sussman_drop")
+    add_flags(parser, many=False)
     option("--gui", action="store_true", help="show PyBullet's window")
     option(
         "--speed",
@@ -38,31 +34,15 @@ def configure(parser: ArgumentParser) -> None:
     option("--json", action="store_true", help="print one JSON object")
 
 
-def add_options(parser: ArgumentParser) -> None:
-    """What ``run`` and ``campaign`` share."""
-    option = parser.add_argument
-    option("--arm", default="default", metavar="NAME|FILE", help="default, panda or a profile")
-    option("--planner", type=str.lower, default="auto", metavar="NAME", help="as for plan")
-    option("--heuristic", type=str.lower, metavar="NAME", help="as for plan")
-    option("--time-limit", type=positive, default=30.0, metavar="S", help="for each search")
-    option("--perception", type=str.lower, choices=("poses", "camera"), default="poses")
-
-
-def options_of(args: Namespace, monitor: str) -> Options:
-    return Options(
-        args.arm, args.planner, args.heuristic, monitor, args.perception, args.time_limit
-    )
-
-
 def main(args: Namespace) -> int:
-    scenario, options = load_scenario(args.scenario), options_of(args, args.monitor)
+    trial = trial_of(args)
     if args.gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise InputError("--gui needs a display, and DISPLAY is not set; --view needs none")
     console = Console(highlight=False)
     observers = [] if args.json else [printer(console)]
     if args.speed or args.gui:
         observers.append(pacer(args.speed or 1.0))
-    episode = Episode(scenario, options.settings(), args.seed, observers=observers, gui=args.gui)
+    episode = trial.episode(observers=observers, gui=args.gui)
     report = episode.run()
     if args.json:
         print(json.dumps(report.as_json()))

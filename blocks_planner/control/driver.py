@@ -31,7 +31,7 @@ class Failure(Exception):
 
 
 def hazard(senses: Senses, trajectory: Trajectory, speed: float, lead: float = 0.0) -> str:
-    """Why ``trajectory`` must not be sent, or nothing. The arm may be ``lead`` seconds behind it."""
+    """Why ``trajectory`` must not be sent, or nothing. The arm may trail it by ``lead`` s."""
     arm, chain = senses.arm, senses.chain
     if not all(np.isfinite(part).all() for part in trajectory):
         return "it is not finite"

@@ -21,7 +21,7 @@ from blocks_planner.resources import share
 from blocks_planner.sim.faults import Event, Faults
 
 VERSION = 1
-_RATES = {"drop": 1, "miss": 1, "misplace": 1, "disturb": 1, "noise": 0.1, "dropout": 1}
+GREATEST_RATES = {"drop": 1, "miss": 1, "misplace": 1, "disturb": 1, "noise": 0.1, "dropout": 1}
 """The greatest value of each fault."""
 _EVENTS: dict[str, tuple[list[str], list[str]]] = {
     "drop": ([], ["to"]),
@@ -59,7 +59,7 @@ def scenario_text(scenario: Scenario) -> str:
     """A file that ``parse_scenario`` reads back as an equal scenario."""
     towers = towers_of(scenario.goal)
     as_towers = towers and tower_goal(towers) == scenario.goal
-    faults: dict[str, Any] = {kind: getattr(scenario.faults, kind) for kind in _RATES}
+    faults: dict[str, Any] = {kind: getattr(scenario.faults, kind) for kind in GREATEST_RATES}
     faults = {kind: float(rate) for kind, rate in faults.items() if rate}
     if scenario.faults.events:
         faults["events"] = [_event_fields(event) for event in scenario.faults.events]
@@ -90,7 +90,7 @@ def _scenario(root: Value) -> Scenario:
     for key, value in root.entries():  # first, since another version may have other keys
         if fold(key.text()) == "version" and value.integer() != VERSION:
             raise value.error(f"this release reads version {VERSION}, not {value.text()}")
-        if fold(key.text()) in (*_RATES, "events"):
+        if fold(key.text()) in (*GREATEST_RATES, "events"):
             raise key.error(f"'{key.text()}' is no key of the scenario; indent it under 'faults'")
     fields = root.mapping(
         ["start", "goal"],
@@ -132,9 +132,9 @@ def _by_block(value: Value, names: Names) -> Iterator[tuple[str, Value]]:
 
 
 def _faults(value: Value, names: Names) -> Faults:
-    fields = value.mapping(optional=[*_RATES, "events"])
+    fields = value.mapping(optional=[*GREATEST_RATES, "events"])
     events = fields.pop("events").items() if "events" in fields else []
-    rates = {kind: rate.number(0, _RATES[kind]) for kind, rate in fields.items()}
+    rates = {kind: rate.number(0, GREATEST_RATES[kind]) for kind, rate in fields.items()}
     return Faults(**rates, events=tuple(_event(event, names) for event in events))
 
 

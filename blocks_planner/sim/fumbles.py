@@ -29,13 +29,15 @@ class Fumbles:
         self._chain, self._counts = chain_of(world.arm), counts
         self.picks = 0
         self.picking = False
+        self.dropped: float | None = None
+        """When the fingers last began to open by themselves."""
         self.fingers: float | None = None
         """A width that the fingers go to instead of the commanded one."""
         self._errors: Array = np.zeros_like(arm.positions)
         self._rng = random.Random()
         self._carry_due = self._missing = False
         self._slip_at: int | None = None
-        self._grasp_height = 0.0
+        self._grasp_height = self._time = 0.0
 
     @property
     def error(self) -> Array:
@@ -47,6 +49,7 @@ class Fumbles:
             return False
         self.fingers = self._world.arm.gripper.widest
         self._counts["drop"] += 1
+        self.dropped = self._time
         return True
 
     def on_gripper(self, width: float) -> None:
@@ -99,7 +102,8 @@ class Fumbles:
                 )
                 self._counts["misplace"] += 1
 
-    def on_step(self) -> None:
+    def on_step(self, time: float) -> None:
+        self._time = time
         if self._slip_at is not None and self._arm.index >= self._slip_at:
             self._slip_at = None
             self.drop()

@@ -145,7 +145,7 @@ class Simulator:
         """Let one period pass."""
         world, controller, fumbles = self.world, self.controller, self.fumbles
         self.bystander.on_step(self.time)
-        for _ in range(STEPS):
+        for step in range(STEPS):
             before = controller.positions[controller.index] + fumbles.error
             if controller.advance():
                 # The motors add a correction for the present error to the velocity for this step.
@@ -155,7 +155,7 @@ class Simulator:
             elif self._driven:
                 world.drive(before.tolist(), [0.0] * len(before))
                 self._driven = False
-            fumbles.on_step()
+            fumbles.on_step(self.time + step / RATE)
             self._gripper.advance()
             fingers = float(self._gripper.positions[self._gripper.index, 0])
             if fumbles.fingers is not None:

@@ -1,0 +1,123 @@
+"""``campaign [SCENARIO]``: many seeded episodes, with rates and intervals."""
+
+import json
+import os
+import signal
+from argparse import ArgumentParser, Namespace
+from contextlib import closing
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
+
+from blocks_planner.cli.trials import RANDOM, add_flags, trial_of
+from blocks_planner.episode.campaign import RATES, Trial, play_all, summarise
+from blocks_planner.episode.ledger import Ledger, as_json
+from blocks_planner.errors import InputError
+
+MAX_EPISODES = 100_000
+
+
+def configure(parser: ArgumentParser) -> None:
+    option = parser.add_argument
+    option("scenario", metavar="SCENARIO", nargs="?", default=RANDOM, help="default: random tasks")
+    option("--episodes", type=int, default=100, metavar="N", help="for each setting (default: 100)")
+    add_flags(parser, many=True)
+    option("--jobs", type=int, default=os.cpu_count(), metavar="N", help="default: all cores")
+    option("--output", type=Path, metavar="FILE", help="keep every episode in a .json or .csv file")
+    option("--plot", type=Path, metavar="FILE", help="success against fault rate: .png, .svg, .pdf")
+    option("--overwrite", action="store_true", help="replace those files if they exist")
+    option("--json", action="store_true", help="print one JSON object")
+
+
+def main(args: Namespace) -> int:
+    trials = trials_of(args)
+    swept = [rate for rate in RATES if len(set(getattr(args, rate) or ())) > 1]
+    if args.plot and len(swept) != 1:
+        raise InputError("--plot needs several values of one fault rate, as in --drop 0 0.1 0.2")
+    check_file(args.output, (".json", ".csv"), args.overwrite)
+    check_file(args.plot, (".png", ".svg", ".pdf"), args.overwrite)
+    trials[0].episode()  # bad input is refused before any worker starts
+    ledger, errors, status = Ledger(args.output), Console(stderr=True), 0
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    bar = Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal)
+    try:
+        with bar, closing(play_all(trials, min(args.jobs, len(trials)))) as rows:
+            for row in bar.track(rows, len(trials), description="episodes"):
+                ledger.add(row)
+    except KeyboardInterrupt:
+        errors.print(f"interrupted after {len(ledger.rows)} of {len(trials)} episodes")
+        status = 130
+    finally:
+        ledger.save()
+    summary = summarise(ledger.rows)
+    if args.plot and summary:
+        from blocks_planner.view.success_plot import plot_success
+
+        plot_success(summary, swept[0], args.plot)
+    if args.json:
+        print(json.dumps(as_json(ledger.rows)))
+    elif summary:
+        show(summary)
+    return status
+
+
+def trials_of(args: Namespace) -> list[Trial]:
+    """Seed by seed, so that a campaign cut short still compares its settings on the same seeds."""
+    first = trial_of(args)
+    values = [[(rate, v) for v in dict.fromkeys(getattr(args, rate))] for rate, _ in first.rates]
+    settings = list(product(product(*values), dict.fromkeys(args.monitor)))
+    if not 1 <= args.episodes * len(settings) <= MAX_EPISODES or args.jobs < 1:
+        raise InputError(f"a campaign has 1 to {MAX_EPISODES:,} episodes, and at least 1 job")
+    return [
+        first._replace(seed=seed, rates=rates, options=first.options._replace(monitor=monitor))
+        for seed in range(args.seed, args.seed + args.episodes)
+        for rates, monitor in settings
+    ]
+
+
+def check_file(path: Path | None, suffixes: tuple[str, ...], overwrite: bool) -> None:
+    if path is None:
+        return
+    if path.suffix.lower() not in suffixes or not path.parent.is_dir() or path.is_dir():
+        raise InputError(f"must be a {' or '.join(suffixes)} file in an existing folder", str(path))
+    if path.exists() and not overwrite:
+        raise InputError("exists already; choose another name or add --overwrite", str(path))
+
+
+def show(summary: list[dict[str, Any]]) -> None:
+    def figure(value: float | None, scale: float = 1.0, digits: int = 1) -> str:
+        return "-" if value is None else f"{value * scale:.{digits}f}"
+
+    table, notes = Table(box=None, pad_edge=False), []
+    for heading in ("faults", "monitor", "reached", "95% interval"):
+        table.add_column(heading, no_wrap=heading != "faults")
+    for heading in ("s to\ngoal", "s a\nmove", "replans", "place\np95 mm", "stop\nmax ms"):
+        table.add_column(heading, justify="right")
+    for group in summary:
+        faults = ", ".join(f"{k} {v:g}" for k, v in group["rates"].items() if v) or "none"
+        low, high = group["interval"]
+        table.add_row(
+            faults,
+            group["monitor"],
+            f"{group['reached']}/{group['episodes']}",
+            f"{low:.1%}-{high:.1%}",
+            figure(group["seconds_to_goal"]),
+            figure(group["seconds_per_move"], digits=2),
+            figure(group["replans"], digits=2),
+            figure(group["placement_p95"], 1000, 2),
+            figure(group["slowest_reaction"], 1000, 0),
+        )
+        for cause, seeds in group["failures"].items():
+            listed = " ".join(map(str, seeds[:10])) + " ..." * (len(seeds) > 10)
+            notes.append(f"{faults}, {group['monitor']}: {len(seeds)} {cause} (seeds {listed})")
+    console = Console(highlight=False)
+    console.print(table)
+    if notes:
+        console.print(
+            "", *notes, "To see one again: run, with the same flags and its --seed.", sep="\n"
+        )

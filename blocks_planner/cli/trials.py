@@ -1,0 +1,67 @@
+"""The flags that ``run`` and ``campaign`` share, so that any episode can be run again alone."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+
+from blocks_planner.cli.plan import positive
+from blocks_planner.control.planex import MONITORS
+from blocks_planner.episode.campaign import RATES, Trial
+from blocks_planner.episode.options import Options
+from blocks_planner.episode.scenario_file import GREATEST_RATES, load_scenario
+from blocks_planner.errors import InputError
+
+RANDOM = "random"
+
+
+def add_flags(parser: ArgumentParser, many: bool) -> None:
+    """With ``many``, the monitor and each fault rate take several values."""
+    option, nargs = parser.add_argument, "+" if many else 1
+    first = "the first seed" if many else "of the layout, the faults and a random task"
+    option("--seed", type=int, default=0, metavar="N", help=f"{first} (default: 0)")
+    option("--blocks", type=_count, metavar="N|N-M", help="in a random task (default: 5-10)")
+    option("--arm", default="default", metavar="NAME|FILE", help="default, panda or a profile")
+    option("--planner", type=str.lower, default="auto", metavar="NAME", help="as for plan")
+    option("--heuristic", type=str.lower, metavar="NAME", help="as for plan")
+    option("--time-limit", type=positive, default=30.0, metavar="S", help="for each search (30)")
+    option("--perception", type=str.lower, choices=("poses", "camera"), default="poses")
+    option("--monitor", type=str.lower, nargs=nargs, choices=MONITORS, default=["planex"])
+    faults = parser.add_argument_group("fault rates, in place of the scenario's")
+    for rate in RATES:
+        metavar = "METRES" if rate == "noise" else "P"
+        faults.add_argument(f"--{rate}", type=_rate(rate), nargs=nargs, metavar=metavar)
+
+
+def trial_of(args: Namespace) -> Trial:
+    """The first trial that the flags describe."""
+    if args.blocks and args.scenario != RANDOM:
+        raise InputError(f"--blocks goes with the scenario '{RANDOM}'")
+    return Trial(
+        args.seed,
+        Options(
+            args.arm,
+            args.planner,
+            args.heuristic,
+            args.monitor[0],
+            args.perception,
+            args.time_limit,
+        ),
+        tuple((rate, values[0]) for rate in RATES if (values := getattr(args, rate))),
+        args.blocks or (5, 10),
+        None if args.scenario == RANDOM else load_scenario(args.scenario),
+    )
+
+
+def _count(text: str) -> tuple[int, int]:
+    low, _, high = text.partition("-")
+    if not (low.isdecimal() and (high or low).isdecimal()):
+        raise ArgumentTypeError(f"must be a number or a range such as 5-10, not {text}")
+    return int(low), int(high or low)
+
+
+def _rate(name: str) -> Callable[[str], float]:
+    def rate(text: str) -> float:
+        if not 0 <= float(text) <= GREATEST_RATES[name]:
+            raise ArgumentTypeError(f"must be from 0 to {GREATEST_RATES[name]}, not {text}")
+        return float(text)
+
+    return rate

@@ -1,0 +1,51 @@
+"""Keeps a campaign's finished episodes in a JSON or CSV file, whenever it is stopped."""
+
+import csv
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+from blocks_planner.episode.campaign import RATES, Row, summarise
+
+_COLUMNS = ["seed", "monitor", *RATES, "blocks", "status", "reason", "moves", "replans"]
+_COLUMNS += ["faults", "sim_seconds", "cpu_seconds", "in_reach"]
+
+
+def as_json(rows: list[Row]) -> dict[str, Any]:
+    ordered = sorted(rows, key=lambda row: (tuple(row.rates.values()), row.monitor, row.seed))
+    return {"version": 1, "summary": summarise(rows), "episodes": [r._asdict() for r in ordered]}
+
+
+class Ledger:
+    """The file is whole at every moment: it is written beside its place and then moved there."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.rows: list[Row] = []
+        self._path, self._due = path, 0.0
+
+    def add(self, row: Row) -> None:
+        self.rows.append(row)
+        if (started := time.monotonic()) >= self._due:
+            self.save()
+            # However long the file grows, writing it takes a small share of the time.
+            self._due = started + 20 * (time.monotonic() - started)
+
+    def save(self) -> None:
+        if self._path is None or not self.rows:
+            return
+        draft = self._path.with_name(f".{self._path.name}.part")
+        with open(draft, "w", encoding="utf-8", newline="") as file:
+            if self._path.suffix.lower() == ".csv":
+                writer = csv.DictWriter(file, _COLUMNS, extrasaction="ignore")
+                writer.writeheader()
+                writer.writerows(map(_cells, sorted(self.rows, key=lambda row: row.seed)))
+            else:
+                json.dump(as_json(self.rows), file)
+        draft.replace(self._path)
+
+
+def _cells(row: Row) -> dict[str, Any]:
+    # A reason may start with a block's name, which a spreadsheet must not take for a formula.
+    reason = "'" * row.reason.startswith(("=", "+", "-", "@")) + row.reason
+    return row._asdict() | row.rates | {"reason": reason, "faults": sum(row.faults.values())}
