@@ -77,8 +77,9 @@ class Comparison:
         optimal = CONFIGS[name].planner == "astar"
         if None in costs or (optimal and len({*costs, case.cost} - {None}) > 1):
             self.faults.append(f"{name} {case}: costs {costs}, expected {case.cost}")
-        if self.peers.val(case.domain, case.problem, own.plan) != costs[0]:
-            self.faults.append(f"{name} {case}: VAL disagrees with the cost {costs[0]}")
+        judged = [self.peers.val(case.domain, case.problem, plan) for plan in (own.plan, peer.plan)]
+        if judged not in (costs, [None, None]):  # VAL cannot read a few domains
+            self.faults.append(f"{name} {case}: costs {costs}, but VAL says {judged}")
         print(f"{name} {case}: {figures(own, costs[0])} | {figures(peer, costs[1])}", flush=True)
         kind = "action costs" if problem.metric else "unit costs"
         if peer.search >= self.args.least:

@@ -12,6 +12,7 @@ from blocks_planner.planning.pddl.plans import plan_text
 from blocks_planner.planning.planners import HEURISTICS, PLANNERS, SEARCHES
 from blocks_planner.planning.result import Limits, Result
 from blocks_planner.planning.search import TIES, Progress
+from blocks_planner.planning.strips import Plan
 
 EXIT_STATUS = {"solved": 0, "unsolvable": 1, "limit": 3}
 DRAW_AFTER, LOG_AFTER = 0.5, 5.0
@@ -66,14 +67,17 @@ def main(args: Namespace) -> int:
     if args.output:
         check_output(args.output, [args.source, args.problem])
     display = Display()
+    limits = Limits(args.time_limit, args.memory_limit, cancelled=display.tick)
     try:
-        result = search(args, display)
+        result, plan = (
+            for_pddl(args, limits, display) if args.problem else for_scenario(args, limits)
+        )
     finally:
         display.close()
     print(as_json(result) if args.json else as_text(result))
     if args.output and result.status == "solved":
         with open(args.output, "w", encoding="utf-8") as file:
-            file.write(plan_text(result.plan))
+            file.write(plan_text(plan))
     return EXIT_STATUS[result.status]
 
 
@@ -86,27 +90,33 @@ def check_output(path: str, inputs: list[str | None]) -> None:
             raise InputError("--output would overwrite this input", path)
 
 
-def search(args: Namespace, display: "Display") -> Result:
-    limits = Limits(args.time_limit, args.memory_limit, cancelled=display.tick)
-    options: dict[str, Any] = {"limits": limits, "ties": args.ties}
-    if args.problem:
-        from blocks_planner.planning.pddl.grounding import solve_problem
-        from blocks_planner.planning.pddl.reader import read_problem
+def for_pddl(args: Namespace, limits: Limits, display: "Display") -> tuple[Result, Plan]:
+    from blocks_planner.planning.pddl.grounding import solve_problem
+    from blocks_planner.planning.pddl.reader import read_problem
 
-        if args.planner in ("exact", "htn"):
-            raise InputError(f"the planner '{args.planner}' takes a scenario, not PDDL")
-        if args.weight:
-            options["weight"] = args.weight
-        if args.planner in ("auto", *SEARCHES):
-            options["on_progress"] = display.show
-        problem = read_problem(args.source, args.problem)
-        return solve_problem(problem, args.planner, args.heuristic, **options)
+    if args.planner in ("exact", "htn"):
+        raise InputError(f"the planner '{args.planner}' takes a scenario, not PDDL")
+    options: dict[str, Any] = {"limits": limits, "ties": args.ties}
+    if args.weight:
+        options["weight"] = args.weight
+    if args.planner in ("auto", *SEARCHES):
+        options["on_progress"] = display.show
+    problem = read_problem(args.source, args.problem)
+    result = solve_problem(problem, args.planner, args.heuristic, **options)
+    return result, result.plan
+
+
+def for_scenario(args: Namespace, limits: Limits) -> tuple[Result, Plan]:
+    """The result, and its plan as a file can hold it."""
     if args.source.lower().endswith(".pddl"):
         raise InputError("PDDL takes two files: plan DOMAIN PROBLEM", args.source)
+    from blocks_planner.blocks.pddl import writable
     from blocks_planner.episode.planning import plan_scenario
     from blocks_planner.episode.scenario_file import load_scenario
 
-    return plan_scenario(load_scenario(args.source), args.planner, args.heuristic, **options)
+    scenario = load_scenario(args.source)
+    result = plan_scenario(scenario, args.planner, args.heuristic, limits=limits, ties=args.ties)
+    return result, writable(result.plan, scenario.blocks)
 
 
 class Display:

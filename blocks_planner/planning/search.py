@@ -91,7 +91,7 @@ def best_first(
         result = result._replace(status="solved", plan=search.path(search.goal), optimal=optimal)
     else:
         reason = "no reachable state satisfies the goal"
-        if not entry.compiled and (search.dead_ends or search.initial_h == math.inf):
+        if not entry.compiled and search.dead_ends:
             reason += ", if the heuristic is right where it returns infinity"
         result = result._replace(status="unsolvable", reason=reason)
     return result._replace(search_seconds=perf_counter() - started)

@@ -13,7 +13,8 @@ class Evaluator:
     """A heuristic on packed states. Infinity means that the goal is out of reach.
 
     One with more than one lane takes that many states at once, and must be consistent. One that
-    ``advises`` sets ``preferred[a]`` for the actions that it recommends in the last state it saw.
+    ``advises`` sets ``preferred[a]`` for the actions that it recommends in the last state it saw,
+    and ``steps`` to their number, which shows progress even where actions are free.
     One that ``inherits`` is searched through ``inherit`` and ``refine``.
     """
 

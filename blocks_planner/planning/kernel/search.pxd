@@ -14,7 +14,7 @@ cdef class Search:
     cdef Evaluator evaluator
     cdef readonly Nodes nodes
     cdef Frontier frontier, favoured
-    cdef double g_weight, h_weight, tie_weight
+    cdef double g_weight, h_weight, tie_weight, best_steps
     cdef double[64] values
     cdef bint deferred, watched
     cdef object watch

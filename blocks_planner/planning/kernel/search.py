@@ -51,11 +51,12 @@ class Search:
         with cython.nogil:
             self.evaluator.evaluate(self.state.data(), 1, self.values)
         self.initial_h = self.best_h = self.values[0]
-        if self.initial_h != INFINITY:
-            key: Key = Key(h_weight * self.initial_h, self.initial_h)
-            self.frontier.push(key, Entry(0, -1 if self.deferred else 0))
         if not self.deferred:
             self.improve(0, -1, -1)
+            self.enqueue(0, 0, self.initial_h)
+        else:
+            self.best_steps = self.tie_weight * self.evaluator.steps
+            self.frontier.push(Key(0, 0), Entry(0, -1))
 
     def megabytes(self) -> float:
         queues = 8.5 * (self.frontier.size + self.favoured.size) / 2**20
@@ -176,13 +177,14 @@ class Search:
         if self.f == INFINITY:
             self.dead_ends += 1
         elif not self.visit(node, self.f):
-            if self.f < self.best_h:
-                self.best_h = self.f
+            key: Key = Key(self.f, self.tie_weight * self.evaluator.steps)
+            if key < Key(self.best_h, self.best_steps):
+                self.best_h, self.best_steps = key.first, key.second
                 self.credit += BOOST
             for i in range(self.space.applicable(state, self.actions.data())):
-                self.frontier.push(Key(self.f, 0), Entry(node, self.actions[i]))
+                self.frontier.push(key, Entry(node, self.actions[i]))
                 if self.evaluator.preferred[self.actions[i]]:
-                    self.favoured.push(Key(self.f, 0), Entry(node, self.actions[i]))
+                    self.favoured.push(key, Entry(node, self.actions[i]))
         return True
 
     def visit(self, node, h):

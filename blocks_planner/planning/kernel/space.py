@@ -104,7 +104,7 @@ class Space:
         self.number = {atom: i for i, atom in enumerate(self.atoms)}
         self.width = len(self.atoms) // 64 + 1
         for action in self.actions:
-            if action.cost not in range(MAX_COST + 1):
+            if not 0 <= action.cost <= MAX_COST or action.cost % 1:
                 raise InputError(f"{action} must cost a whole number from 0 to {MAX_COST:,}")
             self.cost.push_back(int(action.cost))
         self.pre = Rows([self.numbers(action.pre) for action in self.actions])

@@ -102,8 +102,6 @@ class Scope(NamedTuple):
             if isinstance(term, Group):
                 if term.head in self.functions:
                     raise group.error(f"{shown(group)} is not supported (numeric fluents)")
-                if group.head == "at" and str(terms[0])[0].isdecimal():
-                    raise group.error(f"{shown(group)} is not supported (timed literals)")
                 group.word(term, f"an argument of '{group.head}'")
             if term not in self.variables and term not in self.objects:
                 if term.startswith("?"):

@@ -189,6 +189,8 @@ def _init(section: Group, scope: Scope) -> tuple[set[Atom], dict[Atom, int]]:
                 raise group.error(f"{shown(term)} already has the value {values[atom]}")
             if atom.predicate == "total-cost" and value:
                 raise group.error("total-cost must start at 0")
+        elif group.head == "at" and isinstance(group[-1], Group):
+            raise group.error(f"{shown(group)} is not supported (timed literals)")
         elif group.head == "not":
             negated = group.group(group.operands(1, "(not ATOM)")[0], "an atom")
             false[scope.atom(negated)] = negated

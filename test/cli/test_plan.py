@@ -1,0 +1,146 @@
+"""plan, validate and export."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+from pddl_examples import COST, DOMAIN, PLAN, PROBLEM
+
+from blocks_planner.cli.main import main
+
+HARD = f"start: [{list('ABCDEFGH')}, {list('IJKLMNOP')}]\ngoal: [{list('AIBJCKDLEMFNGOHP')}]"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = {"d.pddl": DOMAIN, "p.pddl": PROBLEM, "good": PLAN, "hard.yaml": HARD}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    return tmp_path
+
+
+@pytest.fixture
+def answer(capsys):
+    def run(words):
+        status = main([*words.split(), "--json"])
+        return status, json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
+
+    return run
+
+
+def test_a_scenario_with_the_textbooks_ties(answer):
+    status, fields = answer("plan sussman --heuristic hmax --ties fifo")
+    assert fields.pop("search_seconds") > 0
+    assert (status, fields) == (
+        0,
+        {
+            "status": "solved",
+            "plan": ["(to-table C A)", "(from-table B C)", "(from-table A B)"],
+            "cost": 3,
+            "optimal": True,
+            "planner": "astar",
+            "reason": "",
+            "ground_actions": 18,
+            "initial_h": 2,
+            "expanded": 5,
+        },
+    )
+
+
+def test_what_plan_prints_and_writes_are_plan_files(answer, capsys, folder):
+    assert main(["plan", "d.pddl", "p.pddl", "--output", "written"]) == 0
+    (folder / "printed").write_text(capsys.readouterr().out)
+    for name in ("written", "printed"):
+        status, fields = answer(f"validate d.pddl p.pddl {name}")
+        assert (status, fields["valid"], fields["cost"]) == (0, True, COST)
+
+
+def test_unsolvable_and_out_of_time_differ(answer, folder):
+    (folder / "p.pddl").write_text(PROBLEM.replace("(at box town)", "(muddy town)"))
+    status, fields = answer("plan d.pddl p.pddl --output none")
+    assert (status, fields["status"], fields["cost"]) == (1, "unsolvable", None)
+    assert not (folder / "none").exists()
+    for limit in ("--time-limit 0.05", "--memory-limit 1"):
+        status, fields = answer(f"plan hard.yaml --planner bfs {limit}")
+        assert (status, fields["status"], fields["plan"]) == (3, "limit", [])
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("plan d.pddl", "PDDL takes two files"),
+        ("plan p.pddl d.pddl", "give the domain first"),
+        ("plan d.pddl absent.pddl", "absent.pddl: No such file"),
+        ("plan d.pddl p.pddl --planner exact", "takes a scenario"),
+        ("plan d.pddl p.pddl --heuristic ff", "did you mean 'hff'"),
+        ("plan d.pddl p.pddl --weight 3", "goes with --planner wastar"),
+        ("plan d.pddl p.pddl --output ./p.pddl", "would overwrite this input"),
+        ("plan sussman --output absent/plan", "a folder that exists"),
+        ("validate d.pddl p.pddl", "expected DOMAIN PROBLEM PLAN"),
+        ("validate d.pddl p.pddl d.pddl", "d.pddl:2: expected a step"),
+    ],
+)
+def test_bad_input(words, message, capsys):
+    assert main([*words.split(), "--json"]) == 2
+    output = capsys.readouterr()
+    assert message in output.err
+    assert not output.out
+
+
+def test_an_invalid_plan_is_told_with_its_step_and_line(answer, capsys, folder):
+    (folder / "bad").write_text("; mine\n(to_table c a)\nmove(C, A, B)\n")
+    status, fields = answer("validate sussman bad")
+    assert (status, fields["failed_step"], fields["missing"]) == (1, 2, ["(on c a)"])
+    assert main(["validate", "sussman", "bad"]) == 1
+    assert capsys.readouterr().out == "invalid: bad:3: step 2, (move c a b): needs (on c a)\n"
+
+
+def test_an_export_has_the_same_plans_whatever_the_blocks_are_called(answer, folder):
+    (folder / "odd.yaml").write_text(
+        "start: [['1', é, e], [and, '<b>x</b>', 'a (b); c', b1]]\n"
+        "goal: [[e, é, and], ['a (b); c', '1', b1, '<b>x</b>']]",
+        encoding="utf-8",
+    )
+    _, files = answer("export odd.yaml out")
+    _, exported = answer(f"plan {files['domain']} {files['problem']} --output found")
+    assert exported["ground_actions"] == 7 * 7 * 6
+    assert exported["cost"] == answer("plan odd.yaml --output own")[1]["cost"]
+    for name in ("found", "own"):
+        assert answer(f"validate odd.yaml {name}")[1]["cost"] == exported["cost"]
+
+
+def test_export_overwrites_nothing_unasked(folder):
+    (folder / "problem.pddl").write_text("mine")
+    assert main(["export", "sussman"]) == 2
+    assert (folder / "problem.pddl").read_text() == "mine"
+    assert not (folder / "domain.pddl").exists()
+    assert main(["export", "sussman", "--force"]) == main(["export", "sussman"]) == 0
+
+
+def test_planning_for_pddl_imports_only_the_standard_library():
+    script = (
+        "import sys; before = set(sys.modules); from blocks_planner.cli.main import main; "
+        "main(['plan', 'd.pddl', 'p.pddl']); "
+        "print({name.split('.')[0] for name in set(sys.modules) - before})"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1]
+    assert "'blocks_planner'" in loaded
+    assert not any(name in loaded for name in ("numpy", "scipy", "yaml", "rich", "pybullet"))
+
+
+def test_a_long_search_shows_progress_and_stops_on_ctrl_c():
+    main(["export", "hard.yaml"])
+    script = (
+        "import signal, sys; from blocks_planner.cli import main, plan; plan.LOG_AFTER = 0.3; "
+        "signal.signal(signal.SIGINT, signal.default_int_handler); sys.exit(main.main())"
+    )
+    words = "plan domain.pddl problem.pddl --heuristic hmax --time-limit 60"
+    command = [sys.executable, "-c", script, *words.split()]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert any("expanded" in line for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        assert process.stderr.read().splitlines()[-1] == "interrupted"
+    assert process.returncode == 130
