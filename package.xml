@@ -9,6 +9,22 @@
   <build_depend>cython3</build_depend>
   <build_depend>python3-dev</build_depend>
 
+  <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>robot_state_publisher</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend>rviz2</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
+  <exec_depend>trajectory_msgs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
+
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pybullet-pip</exec_depend>
   <exec_depend>python3-rich</exec_depend>
@@ -16,6 +32,8 @@
   <exec_depend>python3-toppra-pip</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
+  <test_depend>launch_testing</test_depend>
+  <test_depend>launch_testing_ros</test_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

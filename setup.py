@@ -17,6 +17,7 @@ KERNELS = [
     if path.with_suffix(".pxd").exists()
 ]
 DIRECTIVES = {"language_level": 3, "infer_types": True, "cdivision": True, "auto_pickle": False}
+NODES = ["sim_node", "planner_node", "monitor_node", "executor_node"]
 ROS_WHEELS = [
     "ros-rclpy[fastrtps]",
     "ros-diagnostic-msgs",
@@ -67,6 +68,11 @@ setup(
             "types-PyYAML",
         ],
     },
-    entry_points={"console_scripts": [f"blocks-planner = {NAME}.cli.main:main"]},
+    entry_points={
+        "console_scripts": [
+            f"blocks-planner = {NAME}.cli.main:main",
+            *(f"{node} = {NAME}.ros.executables:main" for node in NODES),
+        ]
+    },
     zip_safe=False,
 )

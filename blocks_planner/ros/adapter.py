@@ -1,0 +1,139 @@
+"""Connects anything with ``inputs``, ``outputs`` and ``handle`` to the topics of a node."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from functools import partial
+from threading import Thread
+from typing import Any, Protocol
+
+from rclpy.duration import Duration
+from rclpy.node import Node
+
+from blocks_planner.control.messages import JointCommand, Message, Search, Shutdown, Tick
+from blocks_planner.errors import InputError
+from blocks_planner.ros.health import Health, every
+from blocks_planner.ros.parameters import world_frame
+from blocks_planner.ros.topics import Topics, standard_topics
+
+TICK = 0.05
+UNHEARD = 1.0
+"""Seconds that a trajectory may wait for a controller. Later it would be a surprise."""
+
+
+class Party(Protocol):
+    @property
+    def inputs(self) -> tuple[type[Message], ...]: ...
+
+    @property
+    def outputs(self) -> tuple[type[Message], ...]: ...
+
+    def handle(self, message: Message) -> list[Message]: ...
+
+
+class Adapter:
+    """Subscribes to the party's inputs and publishes its outputs, where they have a topic.
+
+    ``topics`` adds to the standard table or replaces entries. ``observers`` see each message that
+    goes in or out. Only ``post`` may be called from another thread.
+    """
+
+    def __init__(self, node: Node, party: Party, topics: Topics | None = None) -> None:
+        self.node, self.party, self.health = node, party, Health(node)
+        self.topics = standard_topics(world_frame(node)) | (topics or {})
+        self.observers: list[Callable[[Message], None]] = []
+        self.publishers = {
+            kind: node.create_publisher(topic.type, topic.name, topic.sent)
+            for kind, topic in self.topics.items()
+            if kind in party.outputs
+        }
+        self.exit_status: int | None = None
+        """Set it to end the process."""
+        self._clock, self._ticked = node.get_clock(), 0.0
+        self._posted: deque[Message] = deque()
+        self._unheard: dict[type[Message], tuple[float, Message]] = {}
+        self._wake = node.create_guard_condition(self._take_posted)
+        for kind, topic in self.topics.items():
+            if kind in party.inputs:
+                node.create_subscription(
+                    topic.type, topic.name, partial(self.receive, kind), topic.heard
+                )
+        every(node, TICK, self._on_timer)
+
+    def now(self) -> float:
+        return self._clock.now().nanoseconds * 1e-9
+
+    def receive(self, kind: type[Message], data: Any) -> None:
+        """Take a ROS message from the topic of ``kind``."""
+        topic, now = self.topics[kind], self.now()
+        try:
+            message = topic.read(data, now)
+        except InputError as error:
+            self.health.complain(topic.name, f"ignored a message: {error}")
+        else:
+            self.feed(message, now)
+
+    def feed(self, message: Message, now: float | None = None) -> None:
+        """Give the party the time and then ``message``, and send on what it answers."""
+        self._tick(self.now() if now is None else now)
+        self._handle(message)
+
+    def post(self, message: Message) -> None:
+        """Have ``message`` fed on the node's thread."""
+        self._posted.append(message)
+        self._wake.trigger()
+
+    def emit(self, messages: Iterable[Message]) -> None:
+        for message in messages:
+            if isinstance(message, Search):
+                Thread(target=self._search, args=(message,), daemon=True).start()
+            elif type(message) in self.publishers:
+                self.publish(message)
+            for observer in self.observers:
+                observer(message)
+
+    def publish(self, message: Message) -> None:
+        kind = type(message)
+        publisher = self.publishers[kind]
+        self._unheard.pop(kind, None)
+        if isinstance(message, JointCommand) and not publisher.get_subscription_count():
+            self._unheard[kind] = time.monotonic(), message
+        else:
+            publisher.publish(self.topics[kind].write(message))
+
+    def close(self) -> None:
+        """Tell the party that the process ends, and see its last words delivered."""
+        if Shutdown in self.party.inputs:
+            self._handle(Shutdown())
+            deadline = time.monotonic() + 1.0
+            for publisher in self.publishers.values():
+                left = max(deadline - time.monotonic(), 0.01)
+                publisher.wait_for_all_acked(Duration(nanoseconds=int(left * 1e9)))
+
+    def _handle(self, message: Message) -> None:
+        for observer in self.observers:
+            observer(message)
+        self.emit(self.party.handle(message))
+
+    def _tick(self, now: float) -> None:
+        self._ticked = time.monotonic()
+        if Tick in self.party.inputs:
+            self._handle(Tick(now))
+
+    def _search(self, search: Search) -> None:
+        self.post(search.run())
+
+    def _take_posted(self) -> None:
+        while self._posted:
+            self.feed(self._posted.popleft())
+
+    def _on_timer(self) -> None:
+        now = time.monotonic()
+        if now - self._ticked > TICK / 2:
+            self._tick(self.now())
+        for kind, (since, message) in list(self._unheard.items()):
+            if now - since > UNHEARD:
+                del self._unheard[kind]
+                self.health.complain(self.topics[kind].name, "no controller subscribes to it")
+            elif self.publishers[kind].get_subscription_count():
+                self.publish(message)

@@ -1,0 +1,148 @@
+"""Between the loop's messages and ROS's standard ones. Bad input raises ``InputError``."""
+
+import math
+from collections.abc import Mapping
+from functools import lru_cache
+from statistics import median
+
+from builtin_interfaces.msg import Duration, Time
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+from visualization_msgs.msg import Marker, MarkerArray
+
+from blocks_planner.blocks.names import MAX_NAME, Names
+from blocks_planner.control.messages import JointCommand, Joints, Poses
+from blocks_planner.errors import InputError
+from blocks_planner.perception.pose import Pose, Vector
+
+MAX_BLOCKS = 200
+SIZES = (0.005, 0.3)
+REMEMBERED = 0.25
+"""A marker this much older than the newest of its array is a memory, not a sighting."""
+GREY = (0.6, 0.6, 0.6)
+
+
+def seconds(time: Time | Duration) -> float:
+    return time.sec + time.nanosec * 1e-9
+
+
+def to_time(value: float, kind: type = Time) -> Time:
+    sec, nanosec = divmod(round(value * 1e9), 10**9)
+    return kind(sec=sec, nanosec=nanosec)
+
+
+def to_joint_state(joints: Joints, source: str = "") -> JointState:
+    state = JointState(name=list(joints.positions), position=list(joints.positions.values()))
+    state.header.stamp, state.header.frame_id = to_time(joints.stamp), source
+    return state
+
+
+def from_joint_state(state: JointState) -> Joints:
+    if len(state.name) != len(state.position):
+        raise InputError(f"{len(state.name)} names come with {len(state.position)} positions")
+    return Joints(seconds(state.header.stamp), dict(zip(state.name, state.position, strict=True)))
+
+
+def to_trajectory(command: JointCommand) -> JointTrajectory:
+    """The stamp stays zero, which means now on any controller's clock."""
+    velocities = command.velocities or ((),) * len(command.times)
+    points = [
+        JointTrajectoryPoint(positions=q, velocities=v, time_from_start=to_time(time, Duration))
+        for time, q, v in zip(command.times, command.positions, velocities, strict=True)
+    ]
+    return JointTrajectory(joint_names=list(command.joints), points=points)
+
+
+def from_trajectory(
+    trajectory: JointTrajectory, kind: type[JointCommand], now: float
+) -> JointCommand:
+    """As joint_trajectory_controller reads it. A stamp says when it starts."""
+    points, start = trajectory.points, seconds(trajectory.header.stamp)
+    if any(point.effort for point in points):
+        raise InputError("a position controller takes no effort")
+    joints = len(trajectory.joint_names)
+    if any(len(point.accelerations) not in (0, joints) for point in points):
+        raise InputError("a point does not have one acceleration for each joint")
+    delay = start - now if start else 0.0
+    if points and start and seconds(points[-1].time_from_start) + delay < 0:
+        raise InputError("its stamp makes it end in the past")
+    if delay < 0:
+        points = [point for point in points if seconds(point.time_from_start) + delay >= 0]
+    return kind(
+        tuple(trajectory.joint_names),
+        tuple(seconds(point.time_from_start) + delay for point in points),
+        tuple(tuple(point.positions) for point in points),
+        tuple(tuple(point.velocities) for point in points),
+    )
+
+
+def cube(name: str, frame: str, size: float, colour: Vector, alpha: float = 1.0) -> Marker:
+    marker = Marker(ns=name, type=Marker.CUBE)
+    marker.header.frame_id = frame
+    marker.scale.x = marker.scale.y = marker.scale.z = float(size)
+    paint = marker.color
+    paint.r, paint.g, paint.b, paint.a = map(float, (*colour, alpha))
+    return marker
+
+
+def put(marker: Marker, pose: Pose) -> Marker:
+    at, turn = marker.pose.position, marker.pose.orientation
+    at.x, at.y, at.z = map(float, pose.position)
+    turn.x, turn.y, turn.z, turn.w = map(float, pose.orientation)
+    return marker
+
+
+_reused_cube = lru_cache(MAX_BLOCKS)(cube)
+
+
+def to_markers(poses: Poses, frame: str) -> MarkerArray:
+    """Markers are slow to build, so the next call reuses these: publish them at once."""
+    stamp, lifetime, markers = to_time(poses.stamp), Duration(sec=1), []
+    for name, pose in poses.poses.items():
+        marker = _reused_cube(name, frame, poses.size, tuple(poses.colours.get(name, GREY)))
+        marker.header.stamp, marker.lifetime = stamp, lifetime
+        markers.append(put(marker, pose))
+    return MarkerArray(markers=markers)
+
+
+def from_markers(array: MarkerArray, frame: str, size: float) -> Poses:
+    """The cubes of ``array``. ``size`` stands when there is none to say otherwise.
+
+    One bad cube spoils the whole array, as the arm would not avoid a block that was left out.
+    """
+    cubes = [m for m in array.markers if m.type == Marker.CUBE and m.action == Marker.ADD]
+    if len(cubes) > MAX_BLOCKS:
+        raise InputError(f"{len(cubes)} cubes are more than the limit of {MAX_BLOCKS}")
+    _check_names(tuple(marker.ns for marker in cubes))
+    stamps = [seconds(marker.header.stamp) for marker in cubes]
+    newest = max(stamps, default=0.0)
+    poses, colours, edges = {}, {}, {}
+    for marker, stamp in zip(cubes, stamps, strict=True):
+        name, at, turn = marker.ns, marker.pose.position, marker.pose.orientation
+        if (given := marker.header.frame_id).lstrip("/") != frame:
+            raise InputError(f"{name} is in the frame '{given}', but world_frame is '{frame}'")
+        edges[name] = marker.scale.x, marker.scale.y, marker.scale.z
+        if not stamp or stamp >= newest - REMEMBERED:
+            poses[name] = Pose((at.x, at.y, at.z), (turn.x, turn.y, turn.z, turn.w))
+            colours[name] = marker.color.r, marker.color.g, marker.color.b
+    return Poses(newest, poses, _size(edges, size) if edges else size, colours)
+
+
+@lru_cache(8)
+def _check_names(names: tuple[str, ...]) -> None:
+    for name in names:
+        if not name.strip() or len(name) > MAX_NAME or not name.isprintable():
+            raise InputError(f"a cube's ns must be its name, of 1 to {MAX_NAME} printable letters")
+    Names(names)
+
+
+def _size(edges: Mapping[str, Vector], known: float) -> float:
+    """The median edge. A detector's jitter must not resize the blocks with each frame."""
+    for name, scale in edges.items():
+        if not all(SIZES[0] <= edge <= SIZES[1] for edge in scale):
+            raise InputError(f"the scale of {name} must be its edge length in metres, not {scale}")
+    size = median(edge for scale in edges.values() for edge in scale)
+    for name, scale in edges.items():
+        if not all(math.isclose(edge, size, rel_tol=0.15) for edge in scale):
+            raise InputError(f"{name} is not a cube of {size:g} m like the rest, but {scale}")
+    return known if math.isclose(size, known, rel_tol=0.01) else size

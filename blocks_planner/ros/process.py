@@ -1,0 +1,111 @@
+"""The life of a node's process: discovery, signals, spinning and a clean end."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Protocol
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from blocks_planner.errors import InputError
+from blocks_planner.ros.parameters import parameter, trusts_simulator
+
+RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+
+
+class Service(Protocol):
+    """What a process runs: an ``Adapter``, or anything else with these."""
+
+    exit_status: int | None
+
+    def close(self) -> None: ...
+
+
+def confined(setting: str | None) -> str:
+    """The discovery range for a simulation. A sourced ROS sets SUBNET without being asked."""
+    return "OFF" if setting == "OFF" else "LOCALHOST"
+
+
+@contextmanager
+def started(name: str, args: Sequence[str] | None = None, local: bool = True) -> Iterator[Node]:
+    """A node that leaves signals to us, as rclpy's handlers would cut it off before it braked.
+
+    A ``local`` one discovers only this computer, unless its parameter ``network`` is true, which
+    it is by default where simulators are not trusted.
+    """
+    wanted = os.environ.get(RANGE)
+    node = _create(name, args, confined(wanted) if local else wanted)
+    try:
+        if local:
+            about = "whether to discover other computers, as far as the environment allows"
+            network = parameter(node, "network", not trusts_simulator(node), about)
+            if network and wanted != confined(wanted):
+                node.destroy_node()
+                rclpy.shutdown()
+                node = _create(name, args, wanted)
+        yield node
+    finally:
+        node.destroy_node()
+        rclpy.try_shutdown()
+
+
+def _create(name: str, args: Sequence[str] | None, reach: str | None) -> Node:
+    os.environ[RANGE] = reach or "SUBNET"
+    try:
+        rclpy.init(args=args, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise InputError(f"ROS did not start: {error}") from None
+    return Node(name)
+
+
+@contextmanager
+def signals() -> Iterator[list[int]]:
+    """A list that gains each SIGINT, SIGTERM and SIGHUP, which then interrupt nothing."""
+    caught: list[int] = []
+    numbers = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+    before = [signal.signal(n, lambda number, _: caught.append(number)) for n in numbers]
+    try:
+        yield caught
+    finally:
+        for number, handler in zip(numbers, before, strict=True):
+            signal.signal(number, handler)
+
+
+@contextmanager
+def spinner(node: Node) -> Iterator[Callable[[Callable[[], object]], None]]:
+    """What runs the node's callbacks until a condition holds."""
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+
+    def spin(until: Callable[[], object]) -> None:
+        while not until():
+            executor.spin_once(0.1)
+
+    try:
+        yield spin
+    finally:
+        executor.shutdown()
+
+
+def serve(name: str, build: Callable[[Node], Service], local: bool = True) -> int:
+    """Run what ``build`` puts on a new node until a signal comes. Returns the exit status.
+
+    The service is closed however it ends, a bug included, so the executor always brakes.
+    """
+    try:
+        with started(name, local=local) as node:
+            service = build(node)
+            with signals() as caught, spinner(node) as spin:
+                try:
+                    spin(lambda: caught or service.exit_status is not None)
+                finally:
+                    service.close()
+            return service.exit_status or 0
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2

@@ -1,0 +1,52 @@
+"""Tells whether a simulation has the arm's topics to itself.
+
+The simulator signs its joint states in their ``frame_id``, which that message has no use for.
+"""
+
+import time
+from uuid import uuid4
+
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+
+SIGNATURE = "simulated_"
+RECENT = 1.0
+
+
+def signature() -> str:
+    return SIGNATURE + uuid4().hex[:8]
+
+
+class Rivals:
+    """``topics`` are those that carry trajectories."""
+
+    def __init__(self, node: Node, topics: list[str]) -> None:
+        self._node, self._topics = node, [node.resolve_topic_name(topic) for topic in topics]
+        self._heard: dict[str, float] = {}
+
+    def hear(self, state: JointState) -> None:
+        if state.name and len(state.name) == len(state.position):
+            source = state.header.frame_id
+            self._heard[source if source.startswith(SIGNATURE) else ""] = time.monotonic()
+
+    def sources(self) -> set[str]:
+        """The signatures on recent joint states. A real arm's is empty."""
+        now = time.monotonic()
+        self._heard = {source: when for source, when in self._heard.items() if now - when < RECENT}
+        return set(self._heard)
+
+    def rival(self, own: str | None = None) -> str:
+        """Who is there besides one simulator, or besides the one that signs as ``own``."""
+        sources = self.sources()
+        if "" in sources:
+            return "a robot that is not the simulator publishes joint_states"
+        if len(sources | {own} if own else sources) > 1:
+            return "another simulator publishes joint_states"
+        for topic in self._topics:
+            for listener in self._node.get_subscriptions_info_by_topic(topic):
+                # A ros2_control controller is a node that listens below its own name. Anyone
+                # else may be a recorder, a plot or an echo.
+                name = listener.node_name
+                if name == topic.split("/")[-2] or name.endswith(("controller", "driver")):
+                    return f"the node {name} listens on {topic}"
+        return ""

@@ -1,0 +1,190 @@
+"""sim_node: the simulator as a robot on ROS topics, with its clock and its scenario's goal."""
+
+import os
+import sys
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+from std_srvs.srv import Trigger
+
+from blocks_planner.blocks.goals import goal_text
+from blocks_planner.control.messages import (
+    ACTIVE,
+    ArmCommand,
+    Goal,
+    GripperCommand,
+    Joints,
+    Message,
+    Simulated,
+    Status,
+    Tick,
+)
+from blocks_planner.episode.report import Report, report
+from blocks_planner.episode.runner import stage_of
+from blocks_planner.episode.scenario import Scenario
+from blocks_planner.episode.scenario_file import load_scenario
+from blocks_planner.errors import InputError
+from blocks_planner.motion.profile import load_arm
+from blocks_planner.ros.adapter import Adapter
+from blocks_planner.ros.conversions import to_joint_state, to_time
+from blocks_planner.ros.health import Problem, every
+from blocks_planner.ros.parameters import arm_name, bounded, parameter, world_frame
+from blocks_planner.ros.rivals import Rivals, signature
+from blocks_planner.ros.topics import RELIABLE, Topics, json_topic, standard_topics
+from blocks_planner.sim.simulator import PERIOD, Meddle, Refused, Simulator
+
+MEDDLE: Topics = {Meddle: json_topic("sim/meddle", Meddle)}
+LISTEN = 1.0
+"""Seconds in which to discover a real arm, before anything is published."""
+REPEAT = 1.0
+ADVICE = "give the simulation a namespace or a ROS_DOMAIN_ID of its own"
+
+
+class Staged:
+    """The simulator, and the goal that is offered until the status shows a newer one."""
+
+    def __init__(self, simulator: Simulator, goal: str) -> None:
+        self.simulator, self.goal = simulator, goal
+        self.inputs = (*simulator.inputs, Status)
+        self.outputs = (*simulator.outputs, Goal)
+        self.status: Status | None = None
+        self.offering = True
+
+    def handle(self, message: Message) -> list[Message]:
+        if isinstance(message, Status):
+            self._hear(message)
+            return []
+        self.offering |= message == Meddle("reset")
+        return self.simulator.handle(message)
+
+    @property
+    def over(self) -> bool:
+        status = self.status
+        if self.offering or status is None:
+            return False
+        if status.waiting and (self.simulator.bystander.expected or "silent" in status.status):
+            return False
+        return status.failed or status.status in ("goal_reached", "cancelled")
+
+    def _hear(self, status: Status) -> None:
+        before, self.status = self.status, status
+        if before is None:
+            taken = status.goal == self.goal and status.status in ACTIVE
+            self.offering &= not taken and status.status != "cancelled"
+        elif status.goal and status.goal_id != before.goal_id:
+            self.offering = False
+
+
+class SimAdapter(Adapter):
+    """``speed`` is simulated seconds a second. The simulator stands still while it has a rival."""
+
+    def __init__(
+        self,
+        node: Node,
+        simulator: Simulator,
+        scenario: Scenario,
+        speed: float,
+        topics: Topics | None = None,
+    ) -> None:
+        self.simulator, self.scenario, self._speed = simulator, scenario, speed
+        self.staged, self._signature = Staged(simulator, goal_text(scenario.goal)), signature()
+        self._own_time = node.get_parameter("use_sim_time").value
+        joints = standard_topics(world_frame(node))[Joints]
+        signed = joints._replace(write=partial(to_joint_state, source=self._signature))
+        super().__init__(node, self.staged, {Joints: signed, **MEDDLE, **(topics or {})})
+        self._rivals = Rivals(node, [self.topics[k].name for k in (ArmCommand, GripperCommand)])
+        self._rival, self._ear = "", None
+        self._due = time.monotonic() + LISTEN
+        self._offered = self._looked = 0.0
+        self._clock_out = node.create_publisher(Clock, "/clock", RELIABLE)
+        self.health.checks.append(self._problems)
+        for do in ("drop", "reset"):
+            node.create_service(Trigger, f"sim/{do}", partial(self._meddle, do))
+        every(node, max(PERIOD / speed, 0.002), self._run)
+
+    def now(self) -> float:
+        return self.simulator.time if self._own_time else super().now()
+
+    def report(self) -> Report:
+        return report(self.simulator, self.scenario.goal, self.staged.status or Status(0, "idle"))
+
+    def feed(self, message: Message, now: float | None = None) -> None:
+        super().feed(message, now)
+        if message == Meddle("reset"):
+            self._offered = 0.0
+
+    def emit(self, messages: Iterable[Message]) -> None:
+        for message in messages:
+            if isinstance(message, Tick):
+                self._clock_out.publish(Clock(clock=to_time(message.time)))
+            elif isinstance(message, Refused):
+                self.health.complain("simulator", message.reason)
+            elif hasattr(message, "stamp") and not self._own_time:
+                message = replace(message, stamp=self.now())  # type: ignore[call-arg]
+            super().emit([message])
+
+    def _meddle(self, do: Any, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        refusals = [m.reason for m in self.staged.handle(Meddle(do)) if isinstance(m, Refused)]
+        response.success, response.message = not refusals, "; ".join(refusals)
+        return response
+
+    def _run(self) -> None:
+        now, simulator = time.monotonic(), self.simulator
+        if now - self._looked > 0.2:
+            self._looked = now
+            self._look_around()
+        # Lost time is not made up for, lest the other nodes be swamped.
+        self._due = max(self._due, now - 0.02)
+        while not self._rival and self._due <= now + PERIOD / self._speed / 2:
+            self._due += PERIOD / self._speed
+            self.emit(simulator.advance())
+        if self.staged.offering and simulator.periods > 2 and not self._rival:
+            if now - self._offered > REPEAT and self.publishers[Goal].get_subscription_count():
+                self._offered = now
+                announcement = Simulated(simulator.arm.name, simulator.stage.table)
+                self.emit([announcement, Goal(self.staged.goal)])
+
+    def _look_around(self) -> None:
+        """Listening to its own joint states would cost the simulator time, so it seldom does."""
+        node, topic = self.node, self.topics[Joints]
+        crowded = node.count_publishers(node.resolve_topic_name(topic.name)) > 1
+        if crowded and self._ear is None:
+            self._ear = node.create_subscription(
+                topic.type, topic.name, self._rivals.hear, topic.heard
+            )
+        self._rival = self._rivals.rival(self._signature)
+        if self._rival and not self.simulator.periods:
+            raise InputError(f"the simulator will not start, because {self._rival}; {ADVICE}")
+
+    def _problems(self) -> Iterable[Problem]:
+        if self._rival:
+            yield Problem("simulator", f"stopped, because {self._rival}; {ADVICE}", error=True)
+
+
+def build(node: Node) -> SimAdapter:
+    scenario = load_scenario(parameter(node, "scenario", "sussman", "a built-in name or a file"))
+    arm, gui = load_arm(arm_name(node)), parameter(node, "gui", False, "show PyBullet's window")
+    speed = bounded(node, "speed", 1.0, 100, "simulated seconds a second")
+    if speed != 1 and not node.get_parameter("use_sim_time").value:
+        raise InputError("a speed other than 1 needs use_sim_time:=true, for all four nodes")
+    if gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        raise InputError("gui:=true needs a display, and DISPLAY is not set")
+    seed = parameter(node, "seed", 0, "of the layout and the faults")
+    simulator = Simulator(arm, stage_of(scenario, arm), seed, gui)
+    adapter = SimAdapter(node, simulator, scenario, speed)
+
+    def leave(_: Message) -> None:
+        if adapter.exit_status is None and adapter.staged.over:
+            ending = adapter.report()
+            counts = f"moves {ending.moves}, replans {ending.replans}"
+            node.get_logger().info(f"{ending.status}: {ending.reason or counts}")
+            adapter.exit_status = int(not ending.reached)
+
+    if parameter(node, "exit_when_done", False, "end with the scenario's goal"):
+        adapter.observers.append(leave)
+    return adapter
