@@ -1,0 +1,143 @@
+"""Fits a cube of known size to the pixels of one block.
+
+Depths place the faces and the outline places the edges, so one face with two of its edges is
+enough. Costs are in squared standard deviations, and differences of costs are likelihood ratios.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from blocks_planner.perception.cube import Array, about_z, from_rpy, relabel, rotation, unit
+from blocks_planner.perception.residuals import evaluate
+
+MISFITS = 0.15
+"""The share of residuals that may be beyond three standard deviations."""
+DECISIVE = 20.0
+"""A pose that costs this much more than another is ruled out."""
+TILTING = 0.06
+"""A tilt must also save this share of the cost, since a real camera's errors are not all noise."""
+PROBE = 0.1
+"""A shift by this many block widths must show in the cost, or the cube is free to slide."""
+_LEVEL, _FREE = np.array([0, 1, 2, 5]), np.arange(6)
+_YAWS = [rotation(about_z(k * math.pi / 8)) for k in range(4)]
+_TUMBLES = [
+    rotation(from_rpy(roll, 0.0, k * math.pi / 4)) for roll in (0.4, math.pi / 4) for k in range(8)
+][:12]
+
+
+class Cube(NamedTuple):
+    centre: Array
+    axes: Array
+
+    def apart(self, other: "Cube", size: float) -> float:
+        """The distance between the centres, or the arc that a face turns through if it is more."""
+        cosine = (np.vdot(relabel(other.axes, self.axes), self.axes) - 1) / 2
+        return max(math.dist(self.centre, other.centre), math.acos(min(cosine, 1.0)) * size / 2)
+
+
+class Fit(NamedTuple):
+    """``system`` holds the normal equations at ``cube``. A ``level`` fit may only turn about z."""
+
+    cube: Cube
+    level: bool
+    cost: float
+    explains: bool
+    system: Array
+
+
+class Patch(NamedTuple):
+    """One block's ``pixels`` and their ``rim``, as ``residuals.evaluate`` takes them."""
+
+    pixels: Array
+    rim: Array
+    eye: Array
+    size: float
+    noise: float
+    blur: float
+
+    @property
+    def middle(self) -> Array:
+        return self.eye + self.pixels[:, 3] @ self.pixels[:, :3] / len(self.pixels)
+
+    def cost(self, cube: Cube) -> float:
+        return self._evaluate(cube, None)[0]
+
+    def follow(self, cube: Cube) -> Fit:
+        """The best fit near ``cube``: level, unless the pixels prove a tilt."""
+        if cube.axes[2, 2] == 1:
+            return self._tilted(self._refine(cube, True))
+        free = self._refine(cube, False)
+        up = relabel(free.cube.axes, np.eye(3))
+        if up[2, 2] < 0.9:
+            return free
+        yaw = rotation(about_z(math.atan2(up[1, 0], up[0, 0])))
+        level = self._refine(Cube(free.cube.centre, yaw), True)
+        return free if _proves_tilt(level.cost, free.cost) else level
+
+    def search(self) -> list[Fit]:
+        """The fits that explain the pixels, from starts all round, best first."""
+        sight = self.middle - self.eye
+        centre = self.eye + sight * (1 + 0.45 * self.size / np.linalg.norm(sight))
+        fits = _ranked(self._refine(Cube(centre, axes), True) for axes in _YAWS)
+        if fits and self._tilted(fits[0]).level:
+            return fits
+        return _ranked(
+            [*map(self._tilted, fits), *(self.follow(Cube(centre, a)) for a in _TUMBLES)]
+        )
+
+    def doubt(self, fit: Fit) -> float:
+        """The standard deviation of ``fit`` in its worst direction, in the measure of ``apart``.
+
+        The rim's one-sided terms look firm from the side that they hold, so each axis is also
+        probed both ways.
+        """
+        centre, axes = fit.cube
+        shifts = PROBE * self.size * np.vstack([axes.T, -axes.T])
+        if min(self.cost(Cube(centre + shift, axes)) for shift in shifts) < fit.cost + 4:
+            return math.inf
+        free = _LEVEL if fit.level else _FREE
+        scale = np.where(free < 3, 1.0, 2 / self.size)
+        firmness = np.linalg.eigvalsh(fit.system[free][:, free] * scale * scale[:, None])[0]
+        return 1 / math.sqrt(max(firmness, 1.0))
+
+    def _tilted(self, level: Fit) -> Fit:
+        """``level``, or the free fit from there if that is decisively better."""
+        promise = self._step(level.system, _FREE) @ level.system[:, 6]
+        if not _proves_tilt(level.cost, level.cost - 2 * promise):
+            return level
+        free = self._refine(level.cube, False)
+        return free if _proves_tilt(level.cost, free.cost) else level
+
+    def _refine(self, cube: Cube, level: bool) -> Fit:
+        """Damped Gauss-Newton steps, until one promises less than the noise."""
+        for left in reversed(range(20)):
+            system = np.zeros((6, 7))
+            cost, misfits = self._evaluate(cube, system)
+            step = self._step(system, _LEVEL if level else _FREE)
+            if not left or step @ system[:, 6] < 0.2 + 0.001 * cost:
+                break
+            x, y, z = step[3:].tolist()
+            axes = cube.axes @ rotation(unit((x / 2, y / 2, z / 2, 1.0)))
+            cube = Cube(cube.centre + cube.axes @ step[:3], axes)
+        return Fit(cube, level, cost, misfits <= MISFITS * len(self.pixels), system)
+
+    def _step(self, system: Array, free: Array) -> Array:
+        damping = np.diag([16 / self.size**2] * 3 + [16.0] * 3)
+        step = np.zeros(6)
+        step[free] = np.linalg.solve((system[:, :6] + damping)[free][:, free], system[free, 6])
+        return step
+
+    def _evaluate(self, cube: Cube, system: Array | None) -> tuple[float, int]:
+        eye, half = self.eye - cube.centre, self.size / 2
+        return evaluate(self.pixels, self.rim, cube.axes, eye, half, self.noise, self.blur, system)
+
+
+def _proves_tilt(level: float, free: float) -> bool:
+    return level - free > max(DECISIVE, TILTING * level)
+
+
+def _ranked(fits: Iterable[Fit]) -> list[Fit]:
+    return sorted((fit for fit in fits if fit.explains), key=lambda fit: fit.cost)

@@ -1,0 +1,81 @@
+# cython: boundscheck=False, wraparound=False, initializedcheck=False
+"""The inner loop of the cube fit, compiled by Cython. The ``.pxd`` beside it has the C types."""
+
+import cython
+from cython.cimports.libc.math import copysign, fabs, sqrt
+
+
+def evaluate(pixels, rim, axes, camera, half, noise, blur, system):
+    """The Huber cost of a cube of edge 2 × ``half``, and how many residuals are misfits.
+
+    A row of ``pixels`` is a ray and the depth measured along it, which should be where the ray
+    enters the cube, give or take ``noise``. A row of ``rim`` is a ray on the border of those
+    pixels and a flag. Give or take ``blur``, that ray grazes the cube if the flag is set, and
+    otherwise does not miss it. ``camera`` is relative to the cube's centre.
+
+    Unless it is None, ``system`` gains the Gauss-Newton equations [JᵀWJ | JᵀWr] for a shift and
+    a turn in the cube's own frame.
+    """
+    _turn(axes, cython.address(camera[0]), eye)
+    derive = system is not None
+    cost, misfits = 0.0, 0
+    for i in range(pixels.shape[0]):
+        _turn(axes, cython.address(pixels[i, 0]), ray)
+        depth, entry, face = pixels[i, 3], -1e30, 0
+        for k in range(3):
+            if fabs(ray[k]) > 1e-9:
+                crossing = (-copysign(half, ray[k]) - eye[k]) / ray[k]
+                if crossing > entry:
+                    entry, face = crossing, k
+        # The measured point would bring its noise into the derivative, and bias the turn.
+        along = entry if fabs(entry - depth) < 4 * noise else depth
+        for k in range(3):
+            normal[k], point[k] = 0.0, eye[k] + along * ray[k]
+        normal[face] = -copysign(1.0, ray[face])
+        error = (entry - depth) * fabs(ray[face])
+        sigma = sqrt(noise * noise * ray[face] * ray[face] + 0.25 * blur * blur)
+        cost += _add(normal, point, error, sigma, system, derive)
+        misfits += fabs(error) > 3 * sigma
+    for i in range(rim.shape[0]):
+        _turn(axes, cython.address(rim[i, 0]), ray)
+        # A line misses a cube by the largest of its gaps to the edges along each axis.
+        error = -1e30
+        for k in range(3):
+            a, b = (k + 1) % 3, (k + 2) % 3
+            length = sqrt(ray[a] * ray[a] + ray[b] * ray[b]) + 1e-12
+            side = copysign(1.0, ray[b] * eye[a] - ray[a] * eye[b]) / length
+            na, nb = side * ray[b], -side * ray[a]
+            gap = na * eye[a] + nb * eye[b] - half * (fabs(na) + fabs(nb))
+            if gap > error:
+                error, normal[k], normal[a], normal[b] = gap, 0.0, na, nb
+                point[a], point[b] = copysign(half, na), copysign(half, nb)
+                along = (point[a] - eye[a]) * ray[a] + (point[b] - eye[b]) * ray[b]
+                point[k] = max(-half, min(half, eye[k] + along / (length * length) * ray[k]))
+        if error > 0 or rim[i, 3]:
+            cost += _add(normal, point, error, blur, system, derive)
+            misfits += fabs(error) > 3 * blur
+    return cost, misfits
+
+
+def _turn(axes, vector, out):
+    for i in range(3):
+        out[i] = 0.0
+        for j in range(3):
+            out[i] += axes[j, i] * vector[j]
+
+
+def _add(normal, point, error, sigma, system, derive):
+    """The cost of a surface at ``point`` that should be ``error`` further along its ``normal``."""
+    excess = fabs(error) / sigma
+    if derive:
+        weight = (1.0 if excess < 2 else 2 / excess) / (sigma * sigma)
+        for i in range(3):
+            row[i] = normal[i]
+            row[i + 3] = point[(i + 1) % 3] * normal[(i + 2) % 3]
+            row[i + 3] -= point[(i + 2) % 3] * normal[(i + 1) % 3]
+        row[6] = error
+        for i in range(6):
+            if row[i]:
+                for j in range(7):
+                    system[i, j] += weight * row[i] * row[j]
+    return excess * excess if excess < 2 else 4 * excess - 4
