@@ -1,5 +1,6 @@
 """Builds with pip and with colcon, which reads what this file prints: keep it silent."""
 
+import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -17,6 +18,8 @@ KERNELS = [
     if path.with_suffix(".pxd").exists()
 ]
 DIRECTIVES = {"language_level": 3, "infer_types": True, "cdivision": True, "auto_pickle": False}
+# pip builds a wheel, and puts the command in bin/ by itself.
+COLCON = not {"install", "develop"}.isdisjoint(sys.argv)
 NODES = ["sim_node", "planner_node", "monitor_node", "executor_node"]
 ROS_WHEELS = [
     "ros-rclpy[fastrtps]",
@@ -49,6 +52,7 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
+        *[("bin", ["resource/blocks-planner"])] * COLCON,
         *shared("config", "launch", "urdf"),
     ],
     install_requires=["numpy", "scipy", "pybullet", "PyYAML", "rich", "toppra"],

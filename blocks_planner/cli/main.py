@@ -19,6 +19,12 @@ COMMANDS = {
     "schedule": "fit a plan to durations, deadlines and resources",
     "validate": "check a plan from any source",
     "export": "write a scenario as a PDDL domain and problem",
+    "goal": "give a running ROS system a new goal",
+    "status": "say what a running ROS system is doing, and what is wrong",
+    "pause": "brake the arm, keep the grip and wait",
+    "resume": "go on after a pause, or try a failed goal again",
+    "step": "make one move, and pause",
+    "cancel": "brake the arm, keep the grip and forget the goal",
 }
 """Each is a module of this folder, with ``configure(parser)`` and ``main(args) -> int``."""
 

@@ -9,6 +9,7 @@ from argparse import ArgumentParser, Namespace
 from rich.console import Console
 from rich.text import Text
 
+from blocks_planner.cli.operate import exit_status
 from blocks_planner.cli.plan import positive
 from blocks_planner.cli.trials import add_flags, trial_of
 from blocks_planner.control.messages import Message, Tick
@@ -31,6 +32,8 @@ def configure(parser: ArgumentParser) -> None:
         metavar="X",
         help="simulated seconds a second (default: 1 where there is something to watch)",
     )
+    option("--ros", action="store_true", help="run the four ROS nodes, by the wall clock")
+    option("--namespace", default="", metavar="NS", help="of the nodes, with --ros")
     option("--json", action="store_true", help="print one JSON object")
 
 
@@ -40,19 +43,19 @@ def main(args: Namespace) -> int:
         raise InputError("--gui needs a display, and DISPLAY is not set; --view needs none")
     console = Console(highlight=False)
     observers = [] if args.json else [printer(console)]
-    if args.speed or args.gui:
-        observers.append(pacer(args.speed or 1.0))
-    episode = trial.episode(observers=observers, gui=args.gui)
-    report = episode.run()
+    if args.ros:
+        from blocks_planner.ros.episode import play
+
+        report = play(trial, observers, args.gui, args.speed or 1.0, args.namespace)
+    else:
+        if args.speed or args.gui:
+            observers.append(pacer(args.speed or 1.0))
+        report = trial.episode(observers=observers, gui=args.gui).run()
     if args.json:
         print(json.dumps(report.as_json()))
     else:
         console.print(summary(report))
     return exit_status(report.status)
-
-
-def exit_status(status: str) -> int:
-    return {"goal_reached": 0, "invalid_goal": 2, "planning_limit": 3}.get(status, 1)
 
 
 def printer(console: Console) -> Observer:

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from importlib import import_module
+from threading import Thread
 from types import FrameType
 
 NODES = {
@@ -13,6 +14,7 @@ NODES = {
     "executor_node": "machines:executor",
 }
 """Each executable's module in this folder, and the function there that builds it on a node."""
+MACHINES = ("planner_node", "monitor_node", "executor_node")
 
 
 def main(name: str | None = None) -> int:
@@ -33,5 +35,15 @@ def _leave(number: int, frame: FrameType | None) -> None:
     os._exit(0)
 
 
+def _follow_parent() -> None:
+    while os.read(0, 1024):
+        pass
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
 if __name__ == "__main__":
+    # A tethered node ends when its standard input does, so it cannot outlive its parent.
+    if sys.argv[1] == "--tethered":
+        del sys.argv[1]
+        Thread(target=_follow_parent, daemon=True).start()
     sys.exit(main(sys.argv.pop(1)))

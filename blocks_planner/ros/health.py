@@ -9,6 +9,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.timer import Timer
 
+from blocks_planner.ros.terminal import printable
 from blocks_planner.ros.topics import RELIABLE
 
 PERIOD, LINGER, GRACE = 1.0, 5.0, 3.0
@@ -80,8 +81,3 @@ class Health:
         array = DiagnosticArray(status=[status])
         array.header.stamp = node.get_clock().now().to_msg()
         self._publisher.publish(array)
-
-
-def printable(text: str) -> str:
-    """``text`` without the control characters that a terminal would obey."""
-    return "".join(c if c.isprintable() else " " for c in text)

@@ -19,7 +19,9 @@ from blocks_planner.control.messages import (
     JointCommand,
     Joints,
     Message,
+    Outcome,
     Simulated,
+    Status,
 )
 from blocks_planner.control.monitor import Monitor
 from blocks_planner.control.narration import Narrator
@@ -30,9 +32,11 @@ from blocks_planner.motion.profile import load_arm
 from blocks_planner.planning.result import Limits, Result
 from blocks_planner.planning.strips import State
 from blocks_planner.ros.adapter import Adapter
-from blocks_planner.ros.health import Problem, printable
+from blocks_planner.ros.health import Problem
+from blocks_planner.ros.markers import Markers
 from blocks_planner.ros.parameters import arm_name, bounded, parameter, trusts_simulator
-from blocks_planner.ros.rivals import Rivals
+from blocks_planner.ros.rivals import Rivals, require_alone
+from blocks_planner.ros.terminal import printable
 
 COMMANDS = get_args(get_type_hints(Command)["do"])
 
@@ -123,6 +127,7 @@ def planner(node: Node) -> Adapter:
 def monitor(node: Node) -> Adapter:
     attempts = bounded(node, "attempts", 8, 1000, "failures in a row with one block")
     machine = Monitor(settings_of(node)._replace(attempts=attempts))
+    require_alone(node, Status)
     adapter = MachineAdapter(node, machine)
 
     def obey(do: Any, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
@@ -132,12 +137,14 @@ def monitor(node: Node) -> Adapter:
 
     for do in COMMANDS:
         node.create_service(Trigger, do, partial(obey, do))
-    adapter.observers.append(partial(_narrate, node, Narrator()))
+    adapter.observers += [partial(_narrate, node, Narrator()), Markers(adapter, machine.senses)]
     return adapter
 
 
 def executor(node: Node) -> Adapter:
-    return MachineAdapter(node, Executor(settings_of(node), started=time.time()))
+    machine = Executor(settings_of(node), started=time.time())
+    require_alone(node, Outcome)
+    return MachineAdapter(node, machine)
 
 
 def _solve(solve: Solver, state: State, goal: State, limits: Limits, room: Room) -> Result:

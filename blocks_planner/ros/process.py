@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from typing import Protocol
 
 import rclpy
+from rclpy.exceptions import InvalidNamespaceException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
+from rclpy.validate_namespace import validate_namespace
 
 from blocks_planner.errors import InputError
 from blocks_planner.ros.parameters import parameter, trusts_simulator
@@ -29,6 +31,17 @@ class Service(Protocol):
 def confined(setting: str | None) -> str:
     """The discovery range for a simulation. A sourced ROS sets SUBNET without being asked."""
     return "OFF" if setting == "OFF" else "LOCALHOST"
+
+
+def in_namespace(namespace: str) -> list[str]:
+    """The ROS arguments that put a node in ``namespace``, with or without its slashes."""
+    absolute = "/" + namespace.strip("/")
+    try:
+        validate_namespace(absolute)
+    except InvalidNamespaceException:
+        rule = "letters, digits and _, with a letter first"
+        raise InputError(f"'{namespace}' is no ROS namespace; use {rule}") from None
+    return ["--ros-args", "-r", f"__ns:={absolute}"]
 
 
 @contextmanager

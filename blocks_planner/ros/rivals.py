@@ -1,4 +1,4 @@
-"""Tells whether a simulation has the arm's topics to itself.
+"""Tells whether a node has its topics to itself, and a simulation the arm's.
 
 The simulator signs its joint states in their ``frame_id``, which that message has no use for.
 """
@@ -9,12 +9,32 @@ from uuid import uuid4
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
+from blocks_planner.control.messages import HEARTBEAT, Message
+from blocks_planner.errors import InputError
+from blocks_planner.ros.process import spinner
+from blocks_planner.ros.topics import sensed, standard_topics
+
 SIGNATURE = "simulated_"
 RECENT = 1.0
 
 
 def signature() -> str:
     return SIGNATURE + uuid4().hex[:8]
+
+
+def require_alone(node: Node, kind: type[Message]) -> None:
+    """Refuse to start if another node sends this heartbeat, as the two would fight for the arm.
+
+    The graph cannot tell: it lists a node that was killed for another 20 s.
+    """
+    topic, beats = standard_topics()[kind], []
+    ear = node.create_subscription(topic.type, topic.name, beats.append, sensed(1))
+    deadline = time.monotonic() + 3 * HEARTBEAT
+    with spinner(node) as spin:
+        spin(lambda: beats or time.monotonic() > deadline)
+    node.destroy_subscription(ear)
+    if beats:
+        raise InputError(f"another {node.get_name()} is running in {node.get_namespace()}")
 
 
 class Rivals:

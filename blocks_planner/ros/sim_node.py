@@ -41,16 +41,18 @@ from blocks_planner.sim.simulator import PERIOD, Meddle, Refused, Simulator
 MEDDLE: Topics = {Meddle: json_topic("sim/meddle", Meddle)}
 LISTEN = 1.0
 """Seconds in which to discover a real arm, before anything is published."""
-REPEAT = 1.0
+REPEAT, PATIENCE = 1.0, 10.0
+"""Seconds between offers of the goal, and for which the first waits for an executor."""
+Kinds = tuple[type[Message], ...]
 ADVICE = "give the simulation a namespace or a ROS_DOMAIN_ID of its own"
 
 
 class Staged:
     """The simulator, and the goal that is offered until the status shows a newer one."""
 
-    def __init__(self, simulator: Simulator, goal: str) -> None:
+    def __init__(self, simulator: Simulator, goal: str, watched: Kinds = ()) -> None:
         self.simulator, self.goal = simulator, goal
-        self.inputs = (*simulator.inputs, Status)
+        self.inputs = (*simulator.inputs, Status, *watched)
         self.outputs = (*simulator.outputs, Goal)
         self.status: Status | None = None
         self.offering = True
@@ -90,9 +92,11 @@ class SimAdapter(Adapter):
         scenario: Scenario,
         speed: float,
         topics: Topics | None = None,
+        watched: Kinds = (),
     ) -> None:
         self.simulator, self.scenario, self._speed = simulator, scenario, speed
-        self.staged, self._signature = Staged(simulator, goal_text(scenario.goal)), signature()
+        self.staged = Staged(simulator, goal_text(scenario.goal), watched)
+        self._signature, self._began = signature(), time.monotonic()
         self._own_time = node.get_parameter("use_sim_time").value
         joints = standard_topics(world_frame(node))[Joints]
         signed = joints._replace(write=partial(to_joint_state, source=self._signature))
@@ -102,7 +106,7 @@ class SimAdapter(Adapter):
         self._due = time.monotonic() + LISTEN
         self._offered = self._looked = 0.0
         self._clock_out = node.create_publisher(Clock, "/clock", RELIABLE)
-        self.health.checks.append(self._problems)
+        self.health.checks = [self._problems]
         for do in ("drop", "reset"):
             node.create_service(Trigger, f"sim/{do}", partial(self._meddle, do))
         every(node, max(PERIOD / speed, 0.002), self._run)
@@ -112,11 +116,6 @@ class SimAdapter(Adapter):
 
     def report(self) -> Report:
         return report(self.simulator, self.scenario.goal, self.staged.status or Status(0, "idle"))
-
-    def feed(self, message: Message, now: float | None = None) -> None:
-        super().feed(message, now)
-        if message == Meddle("reset"):
-            self._offered = 0.0
 
     def emit(self, messages: Iterable[Message]) -> None:
         for message in messages:
@@ -144,10 +143,19 @@ class SimAdapter(Adapter):
             self._due += PERIOD / self._speed
             self.emit(simulator.advance())
         if self.staged.offering and simulator.periods > 2 and not self._rival:
-            if now - self._offered > REPEAT and self.publishers[Goal].get_subscription_count():
+            if now - self._offered > REPEAT and self._audience():
                 self._offered = now
                 announcement = Simulated(simulator.arm.name, simulator.stage.table)
                 self.emit([announcement, Goal(self.staged.goal)])
+
+    def _audience(self) -> bool:
+        """Whether the goal would be heard. A monitor numbers its status once it has an executor."""
+        node, status = self.node, self.staged.status
+        monitors = node.count_publishers(node.resolve_topic_name(self.topics[Status].name))
+        starting = monitors and not (status and status.serial)
+        if starting and time.monotonic() - self._began < PATIENCE:
+            return False
+        return bool(self.publishers[Goal].get_subscription_count())
 
     def _look_around(self) -> None:
         """Listening to its own joint states would cost the simulator time, so it seldom does."""
@@ -157,6 +165,8 @@ class SimAdapter(Adapter):
             self._ear = node.create_subscription(
                 topic.type, topic.name, self._rivals.hear, topic.heard
             )
+            if not self.simulator.periods:
+                self._due = max(self._due, time.monotonic() + LISTEN / 2)
         self._rival = self._rivals.rival(self._signature)
         if self._rival and not self.simulator.periods:
             raise InputError(f"the simulator will not start, because {self._rival}; {ADVICE}")
@@ -166,7 +176,8 @@ class SimAdapter(Adapter):
             yield Problem("simulator", f"stopped, because {self._rival}; {ADVICE}", error=True)
 
 
-def build(node: Node) -> SimAdapter:
+def build(node: Node, watched: Kinds = ()) -> SimAdapter:
+    """The adapter's observers also see the kinds of message that are ``watched``."""
     scenario = load_scenario(parameter(node, "scenario", "sussman", "a built-in name or a file"))
     arm, gui = load_arm(arm_name(node)), parameter(node, "gui", False, "show PyBullet's window")
     speed = bounded(node, "speed", 1.0, 100, "simulated seconds a second")
@@ -176,7 +187,7 @@ def build(node: Node) -> SimAdapter:
         raise InputError("gui:=true needs a display, and DISPLAY is not set")
     seed = parameter(node, "seed", 0, "of the layout and the faults")
     simulator = Simulator(arm, stage_of(scenario, arm), seed, gui)
-    adapter = SimAdapter(node, simulator, scenario, speed)
+    adapter = SimAdapter(node, simulator, scenario, speed, watched=watched)
 
     def leave(_: Message) -> None:
         if adapter.exit_status is None and adapter.staged.over:

@@ -1,0 +1,11 @@
+"""``cancel``: brake, keep the grip and forget the goal."""
+
+from argparse import Namespace
+
+from blocks_planner.cli.operate import command, configure
+
+__all__ = ["configure", "main"]
+
+
+def main(args: Namespace) -> int:
+    return command(args, "cancel")

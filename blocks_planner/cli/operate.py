@@ -1,0 +1,64 @@
+"""What the commands that talk to a running ROS system share."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from blocks_planner.control.codec import encode
+from blocks_planner.control.messages import Status
+from blocks_planner.ros.terminal import printable
+
+if TYPE_CHECKING:
+    from blocks_planner.ros.client import Operator
+
+Work = Callable[["Operator"], int]
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--namespace", default="", metavar="NS", help="of the nodes")
+    parser.add_argument("--json", action="store_true", help="print the status as one JSON object")
+
+
+def exit_status(status: str) -> int:
+    return {"goal_reached": 0, "invalid_goal": 2, "planning_limit": 3}.get(status, 1)
+
+
+def operate(args: Namespace, work: Work) -> int:
+    from blocks_planner.ros.client import NoAnswer, connected
+
+    try:
+        with connected(args.namespace) as operator:
+            return work(operator)
+    except NoAnswer as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+
+
+def command(args: Namespace, do: str) -> int:
+    def work(operator: "Operator") -> int:
+        show(args, operator.command(do))
+        return 0
+
+    return operate(args, work)
+
+
+def show(args: Namespace, status: Status) -> None:
+    if args.json:
+        print(encode(status))
+        return
+    say(status.status, status.reason)
+    if status.goal:
+        say("goal", status.goal)
+    if status.steps:
+        say("moves", f"{status.step} of {status.steps} done, replans {status.replans}")
+    if status.holding:
+        say("holding", status.holding)
+    if status.status == "paused":
+        say("", "blocks-planner resume goes on, and blocks-planner step makes one move")
+    elif status.waiting:
+        say("", "work goes on by itself once this is put right; blocks-planner cancel ends it")
+
+
+def say(topic: str, text: str) -> None:
+    print(printable(f"{topic:<13} {text}").rstrip(), flush=True)

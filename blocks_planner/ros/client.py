@@ -1,0 +1,139 @@
+"""The operator's side of a running system: its status, its goal and its services."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+
+from blocks_planner.control.messages import Goal, Message, Status
+from blocks_planner.errors import InputError
+from blocks_planner.ros.executables import MACHINES
+from blocks_planner.ros.health import HARDWARE, PERIOD
+from blocks_planner.ros.process import in_namespace, started
+from blocks_planner.ros.topics import RELIABLE, standard_topics
+
+PATIENCE = 5.0
+"""Seconds to wait for the monitor to show, or to answer."""
+
+
+class NoAnswer(Exception):
+    """The monitor is not there."""
+
+
+class Operator:
+    """``observers`` see each message of the kinds that are followed. The status always is."""
+
+    def __init__(self, node: Node) -> None:
+        self.node, self._topics = node, standard_topics()
+        self.observers: list[Callable[[Message], None]] = []
+        self._reports: dict[str, list[str]] = {}
+        self._heard = time.monotonic()
+        self._status: Status | None = None
+        self._goals: Any = None
+        self.follow(Status)
+        node.create_subscription(DiagnosticArray, "/diagnostics", self._diagnose, RELIABLE)
+
+    @property
+    def status(self) -> Status:
+        self._require(lambda: self._status)
+        assert self._status is not None
+        return self._status
+
+    def follow(self, *kinds: type[Message]) -> None:
+        for kind in kinds:
+            topic = self._topics[kind]
+            self.node.create_subscription(
+                topic.type, topic.name, partial(self._hear, kind), topic.heard
+            )
+
+    def until(self, condition: Callable[[], object], seconds: float = PATIENCE) -> bool:
+        deadline = time.monotonic() + seconds
+        while not condition():
+            if time.monotonic() > deadline:
+                return False
+            rclpy.spin_once(self.node, timeout_sec=0.02)
+        return True
+
+    def diagnose(self) -> None:
+        """Wait for a report from each of the three nodes."""
+        self.until(lambda: self._reports.keys() >= set(MACHINES), 1.5 * PERIOD)
+
+    def problems(self) -> list[str]:
+        """What the nodes have last reported, each thing once."""
+        return list(dict.fromkeys(text for texts in self._reports.values() for text in texts))
+
+    def require_monitor(self) -> None:
+        """Raise ``NoAnswer`` if it has been silent for longer than a restart takes."""
+        if time.monotonic() - self._heard > 3 * PATIENCE:
+            raise self._silence()
+
+    def send_goal(self, text: str) -> Status:
+        """The first status that shows the goal."""
+        topic = self._topics[Goal]
+        self._goals = self._goals or self.node.create_publisher(topic.type, topic.name, topic.sent)
+        before, data = self.status.goal_id, topic.write(Goal(text))
+        topic.read(data, 0.0)
+
+        def shown() -> bool:
+            return self.status.goal == text and self.status.goal_id != before
+
+        self._require(self._goals.get_subscription_count)
+        # A volatile subscriber that has not yet discovered this node misses the first.
+        for seconds in (1.0, PATIENCE):
+            self._goals.publish(data)
+            if self.until(shown, seconds):
+                return self.status
+        raise self._silence()
+
+    def command(self, do: str) -> Status:
+        """Call the monitor's service ``do``, and return the status that follows."""
+        client = self.node.create_client(Trigger, do)
+        try:
+            self._require(client.service_is_ready)
+            reply = client.call_async(Trigger.Request())
+            self._require(reply.done)
+        finally:
+            self.node.destroy_client(client)
+        self.until(lambda: self.status.status == reply.result().message, 0.5)
+        return self.status
+
+    def _require(self, condition: Callable[[], object]) -> None:
+        if not self.until(condition):
+            raise self._silence()
+
+    def _silence(self) -> NoAnswer:
+        node, domain = self.node, os.environ.get("ROS_DOMAIN_ID") or "0"
+        own = node.get_namespace()
+        others = {ns for name, ns in node.get_node_names_and_namespaces() if name == "monitor_node"}
+        hints = " or ".join(f"--namespace {namespace}" for namespace in sorted(others - {own}))
+        advice = f"try {hints}" if hints else "is a launch file running?"
+        return NoAnswer(f"no monitor_node answers in {own} on ROS_DOMAIN_ID {domain}; {advice}")
+
+    def _hear(self, kind: type[Message], data: Any) -> None:
+        with suppress(InputError):  # The nodes report what is malformed.
+            message = self._topics[kind].read(data, 0.0)
+            if isinstance(message, Status):
+                self._status, self._heard = message, time.monotonic()
+            for observer in self.observers:
+                observer(message)
+
+    def _diagnose(self, array: DiagnosticArray) -> None:
+        for status in array.status:
+            namespace, _, name = status.name.rpartition("/")
+            if status.hardware_id == HARDWARE and (namespace or "/") == self.node.get_namespace():
+                self._reports[name] = [f"{pair.key}: {pair.value}" for pair in status.values]
+                if name == "monitor_node":
+                    self._heard = time.monotonic()
+
+
+@contextmanager
+def connected(namespace: str = "") -> Iterator[Operator]:
+    with started(f"_operator_{os.getpid()}", in_namespace(namespace), local=False) as node:
+        yield Operator(node)

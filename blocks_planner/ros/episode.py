@@ -1,0 +1,86 @@
+"""Plays an episode over DDS: the simulator in this process, and each other node in its own."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import yaml
+
+from blocks_planner.control.messages import Message, Outcome, Plan, Request, Status, Verdict
+from blocks_planner.episode.campaign import Trial
+from blocks_planner.episode.report import Report
+from blocks_planner.episode.runner import Observer
+from blocks_planner.episode.scenario_file import scenario_text
+from blocks_planner.ros import sim_node
+from blocks_planner.ros.executables import MACHINES
+from blocks_planner.ros.health import every
+from blocks_planner.ros.process import in_namespace, signals, spinner, started
+
+
+@contextmanager
+def child(name: str, args: Sequence[str], **options: object) -> Iterator[subprocess.Popen]:
+    """A node in a process that ends with this block, or with this process however that ends."""
+    command = [sys.executable, "-m", "blocks_planner.ros.executables", "--tethered", name, *args]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, **options) as process:  # type: ignore[call-overload]
+        yield process
+
+
+def play(
+    trial: Trial,
+    observers: Iterable[Observer] = (),
+    gui: bool = False,
+    speed: float = 1.0,
+    namespace: str = "",
+) -> Report:
+    """As ``trial.episode().run()``, but by the wall clock, so no two runs are quite the same."""
+    trial.options.settings()  # A wrong name is refused here, once.
+    options = {name: value for name, value in trial.options._asdict().items() if value is not None}
+    names = [*MACHINES, *["camera_node"] * (trial.options.perception == "camera")]
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory()))
+        scenario, file = folder / "scenario.yaml", folder / "parameters.yaml"
+        scenario.write_text(scenario_text(trial.task()), encoding="utf-8")
+        common = {"scenario": str(scenario), "seed": trial.seed, "use_sim_time": True}
+        parameters = {
+            "/**": {"ros__parameters": options | common | {"simulation": True}},
+            "/**/sim_node": {"ros__parameters": {"speed": speed, "gui": gui}},
+        }
+        file.write_text(yaml.safe_dump(parameters), encoding="utf-8")
+        args = [*in_namespace(namespace), "--params-file", str(file), "-r", "/clock:=clock"]
+        node = stack.enter_context(started("sim_node", args))
+        quiet = [*args, "--log-level", "error"]
+        children = {n: stack.enter_context(child(n, quiet, stdout=sys.stderr)) for n in names}
+        adapter = sim_node.build(node, watched=(Request, Plan, Outcome, Verdict))
+        adapter.observers += [partial(_tell, observer, adapter) for observer in observers]
+        dead: list[str] = []
+
+        def bury() -> list[str]:
+            dead.extend(name for name, process in children.items() if process.poll() is not None)
+            return dead
+
+        every(node, 0.25, bury)
+        with signals() as caught, spinner(node) as spin:
+            # Simulated time does not start until all the nodes have.
+            topics = [
+                node.resolve_topic_name(adapter.topics[k].name) for k in (Plan, Status, Outcome)
+            ]
+            while not (caught or bury() or all(map(node.count_publishers, topics))):
+                time.sleep(0.02)
+            spin(lambda: caught or dead or adapter.staged.over)
+        for process in children.values():
+            process.terminate()
+        if caught:
+            raise KeyboardInterrupt
+        report = adapter.report()
+        if dead:
+            return report._replace(status="node_died", reason=f"{dead[0]} ended early")
+        return report
+
+
+def _tell(observer: Observer, adapter: sim_node.SimAdapter, message: Message) -> None:
+    observer(adapter.simulator.time, message)

@@ -1,0 +1,95 @@
+"""RViz markers: the table, the goal as ghost towers, the next move as an arrow, and the status."""
+
+from collections.abc import Iterator
+
+from geometry_msgs.msg import Point
+from visualization_msgs.msg import Marker, MarkerArray
+
+from blocks_planner.blocks.domain import SCHEMAS, target_of, towers_of
+from blocks_planner.blocks.goals import parse_goal
+from blocks_planner.control.messages import Message, Plan, Poses, Status
+from blocks_planner.control.senses import Senses
+from blocks_planner.errors import InputError
+from blocks_planner.perception.pose import Pose, Vector
+from blocks_planner.ros.adapter import Adapter
+from blocks_planner.ros.conversions import GREY, cube, put
+from blocks_planner.ros.parameters import world_frame
+from blocks_planner.ros.topics import LATCHED
+
+WHITE, AMBER, WOOD = (1.0, 1.0, 1.0), (1.0, 0.7, 0.1), (0.55, 0.48, 0.4)
+
+
+class Markers:
+    """Observes the monitor, and draws anew when its status changes or the blocks have moved."""
+
+    def __init__(self, adapter: Adapter, senses: Senses) -> None:
+        self._senses, self._frame = senses, world_frame(adapter.node)
+        self._publisher = adapter.node.create_publisher(MarkerArray, "markers", LATCHED)
+        self._steps: tuple[tuple[str, ...], ...] = ()
+        self._poses: Poses | None = None
+        self._drawn: object = None
+
+    def __call__(self, message: Message) -> None:
+        if isinstance(message, Plan) and message.status == "solved":
+            self._steps = message.steps
+        elif isinstance(message, Poses):
+            self._poses = message
+        elif isinstance(message, Status) and self._publisher.get_subscription_count():
+            key = message.status, message.reason, message.goal, self._senses.tracker.changes
+            if key != self._drawn:
+                self._drawn = key
+                wipe = Marker(action=Marker.DELETEALL)
+                drawn = [self._table(), self._caption(message), *self._goal(message)]
+                self._publisher.publish(MarkerArray(markers=[wipe, *drawn, *self._move(message)]))
+
+    def _table(self) -> Marker:
+        (left, right), (near, far) = self._senses.table
+        top = cube("table", self._frame, 0.01, WOOD)
+        top.scale.x, top.scale.y = float(right - left), float(far - near)
+        return put(top, Pose(((left + right) / 2, (near + far) / 2, -0.005)))
+
+    def _caption(self, status: Status) -> Marker:
+        x, y = self._senses.chain.centre[:2]
+        text = f"{status.status}\n{status.reason}".strip()
+        return self._text("status", text, (x, y, 0.8), 0.04)
+
+    def _goal(self, status: Status) -> Iterator[Marker]:
+        """Each tower of the goal, built up from where its lowest block is now."""
+        tracks, size = self._senses.tracker.tracks, self._senses.size
+        try:
+            goal = parse_goal(status.goal, tracks)
+        except InputError:
+            return
+        if status.status in ("goal_reached", "cancelled"):
+            return
+        colours = self._poses.colours if self._poses else {}
+        placed = [(tower[0], *pair) for tower in towers_of(goal) for pair in enumerate(tower)]
+        for number, (base, level, block) in enumerate(placed):
+            x, y, _ = tracks[base].pose.position
+            ghost = cube("goal", self._frame, 1.08 * size, colours.get(block, GREY), 0.3)
+            put(ghost, tracks[base].pose._replace(position=(x, y, (level + 0.5) * size)))
+            label = self._text("goal names", block, (x, y, (level + 0.5) * size), size / 2)
+            ghost.id = label.id = number
+            yield from (ghost, label)
+
+    def _move(self, status: Status) -> Iterator[Marker]:
+        """From the block to its place. A free spot is not chosen yet, so that arrow points up."""
+        tracks, size = self._senses.tracker.tracks, self._senses.size
+        going = status.status in ("executing", "paused")
+        if not going or status.steps != len(self._steps) or status.step >= status.steps:
+            return
+        name, *blocks = self._steps[status.step]
+        target = target_of(SCHEMAS[name][0](*blocks))
+        if tracks.keys() >= set(blocks):
+            x, y, z = tracks[target or blocks[0]].pose.position
+            ends = tracks[blocks[0]].pose.position, (x, y, z + (size if target else 3 * size))
+            arrow = cube("next move", self._frame, size / 2, AMBER)
+            arrow.type, arrow.scale.x = Marker.ARROW, size / 5
+            arrow.points = [Point(x=float(x), y=float(y), z=float(z)) for x, y, z in ends]
+            yield arrow
+
+    def _text(self, ns: str, text: str, position: Vector, height: float) -> Marker:
+        marker = put(cube(ns, self._frame, height, WHITE), Pose(position))
+        marker.type, marker.text = Marker.TEXT_VIEW_FACING, text
+        marker.scale.x = marker.scale.y = 0.0
+        return marker
