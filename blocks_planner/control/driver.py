@@ -173,6 +173,7 @@ class Driver:
 
     def set_width(self, width: float) -> Procedure[None]:
         """Move the fingers to ``width``, with nothing between them in the way."""
+        width = min(width, self._arm.gripper.widest)
         if not self.at_width(width):
             self.aim(width)
             deadline = self._gripper_deadline(width)

@@ -55,7 +55,7 @@ class Executor(Machine):
         self._block: str | None = None
         """The block that the fingers last closed on, until they are opened."""
         self._hold: Array | None = None
-        self._fresh = True
+        self._fresh, self._released = True, False
 
     def _react(self, message: Message) -> None:
         senses, outcome = self.senses, self._outcome
@@ -112,6 +112,11 @@ class Executor(Machine):
             elif order.do != "stop":
                 plan = self._mover.park if order.do == "park" else self._mover.withdraw
                 scene = yield from self._settled()
+                if not self._released and any(map(senses.in_hand, scene.poses)):
+                    yield from self._driver.set_width(
+                        max(senses.width, self._mover.openings[0]) + 0.008
+                    )
+                self._released = True
                 yield from self._travel(plan(scene, senses.q, senses.width), senses.width)
         except Blocked as blocked:
             obstacles = ", ".join(blocked.obstacles[:4]) or "the arm's limits"
@@ -134,6 +139,11 @@ class Executor(Machine):
             self._block, self._hold = (inside or [UNKNOWN])[0], None
         elif self._block is not None and senses.in_hand(self._block) is False:
             self._block = None
+        if self._block is None and not self._released:
+            # A block can also be wedged between fingers that do not grip it squarely.
+            yield from self._calm()
+            aloft = senses.scene().implausible
+            self._block, self._hold = next(filter(senses.in_hand, aloft), None), None
         self._fresh = False
         if self._block != self._outcome.holding:
             self._report(holding=self._block)
@@ -154,8 +164,10 @@ class Executor(Machine):
                 raise remedies.explain(mover, scene, senses.q, senses.width, to, blocked) from None
             if (yield from self._travel(legs, None, to.target)):
                 self._report(phase="release")
-                yield from self._driver.set_width(width)
-                self._block = None
+                yield from self._driver.set_width(
+                    width + max(0.0, senses.width - senses.size - 0.003)
+                )
+                self._block, self._released = None, True
                 self._outcome = replace(self._outcome, holding=None)
                 return
         raise Failure("scene_changed", f"the blocks kept moving while {to.block} was carried")
@@ -180,6 +192,7 @@ class Executor(Machine):
         else:
             raise Failure("scene_changed", f"{to.block} kept moving")
         self._block, self._hold = to.block, self._grip(scene.poses[to.block])
+        self._released = False
         self._report(phase="grasp")
         if not (yield from self._driver.close()):
             stopped, self._block = senses.width, None
@@ -201,14 +214,19 @@ class Executor(Machine):
         senses = self.senses
         return hold_of(senses.arm, senses.chain.tool(senses.q)[0], pose, senses.size)
 
+    def _calm(self) -> Procedure[bool]:
+        deadline = self.senses.now + SETTLE_SECONDS
+        while self.senses.tracker.moving() - {self._block}:
+            if self.senses.now > deadline:
+                return False
+            yield
+        return True
+
     def _settled(self, block: str | None = None) -> Procedure[Scene]:
         """The scene once nothing but the held block moves. ``block`` must be clear in it."""
-        senses, deadline = self.senses, self.senses.now + SETTLE_SECONDS
-        while senses.tracker.moving() - {self._block}:
-            if senses.now > deadline:
-                raise Failure("scene_changed", "the blocks did not come to rest")
-            yield
-        scene = senses.scene(self._block)
+        if not (yield from self._calm()):
+            raise Failure("scene_changed", "the blocks did not come to rest")
+        scene = self.senses.scene(self._block)
         if block is not None:
             _require_clear(scene, block)
         return scene

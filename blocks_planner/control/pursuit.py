@@ -124,6 +124,9 @@ class Pursuit:
         link, repairs, last = self._link, self._strategy.repairs, self._last
         needed = blocks_of(goal)
         if repairs:
+            # After a mishap the hand may be propping blocks up, or be caught among them.
+            if (self._mishap or scene.askew or scene.implausible) and not self._parked:
+                return Step(PARK)
             moved = [last.order.block] if last and last.order.block in scene.poses else []
             if not (yield from lookout.confirm(link, list(filter(None, moved)), self._ended)):
                 return None
@@ -216,15 +219,19 @@ class Pursuit:
         heights = tidy.final_heights(scene.atoms, self.plan[self.due :])
         link.order(order, index, heights)
         self.motions += 1
-        self._parked = order == PARK
+        parked, self._parked = self._parked, order == PARK
         if order != PARK:
             self._last = step
         if index is not None and index == self.due:
             self.due, self._expected = index + 1, progress(self._expected, self.plan[index])
         self._judged = self._judged and index is None
+        mishap = self._mishap
         self._mishap, self._ended = "the move was interrupted", self._senses.now
         outcome = yield from link.finish(self._alarm(step))
-        self._mishap, self._ended = outcome.reason, self._senses.now
+        self._mishap, self._ended = (
+            outcome.reason or (mishap if order == PARK else ""),
+            self._senses.now,
+        )
         if order in self._remedies and outcome.remedy is None:
             self._remedies.remove(order)
         if outcome.state == "done":
@@ -232,15 +239,13 @@ class Pursuit:
         elif outcome.cause in FATAL:
             raise Setback(outcome.cause, outcome.reason)
         elif self._strategy.repairs:
-            self._parked = False
+            self._parked = self._parked or (parked and outcome.remedy is not None)
             self._recover(order, outcome, scene)
-            if outcome.cause != "stopped":
+            if outcome.cause != "stopped" and outcome.remedy is None:
                 yield from link.halt()
 
     def _recover(self, order: Order, outcome: Outcome, scene: Scene) -> None:
         remedy = outcome.remedy
-        if outcome.cause in BLOCKED and remedy is None and order == PARK:
-            self._parked = True
         if remedy is not None:
             # Once a tower has lost its top, the plan would put it back before the blocked move.
             unstacks = remedy.do == "move" and bool(scene.below.get(remedy.block or ""))

@@ -21,7 +21,11 @@ IN_HAND = 0.8
 
 
 class Senses:
-    """``now`` is the machine's own time, which never jumps."""
+    """``now`` is the machine's own time, which never jumps.
+
+    ``measured`` is when the oldest of the arm's joint positions was taken, and ``width`` is the
+    distance between the fingers.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self.settings, self.arm, self.chain = settings, settings.arm, chain_of(settings.arm)
@@ -64,15 +68,6 @@ class Senses:
     @property
     def q(self) -> Array:
         return np.array(self._positions[:-1])
-
-    @property
-    def width(self) -> float:
-        return self.arm.gripper.width(self._positions[-1])
-
-    @property
-    def measured(self) -> float:
-        """When the oldest of the arm's joint positions was taken."""
-        return min(self._stamps[:-1])
 
     def silence(self) -> tuple[str, str] | None:
         """The failure to name, and why, if a sensor is not being heard."""
@@ -135,6 +130,10 @@ class Senses:
             position = message.positions.get(name, math.nan)
             if math.isfinite(position) and stamp >= self._stamps[i]:
                 self._positions[i], self._stamps[i] = position, stamp
+        self.measured, self.width = (
+            min(self._stamps[:-1]),
+            self.arm.gripper.width(self._positions[-1]),
+        )
         last = self._trail[-1][0] if self._trail else -math.inf
         if self.measured > last + 0.01:
             self._trail.append((self.measured, self._positions[:-1]))
@@ -143,6 +142,7 @@ class Senses:
 
     def _forget(self) -> None:
         self.tracker = Tracker()
-        self._positions = [0.0] * len(self._names)
-        self._stamps = [-math.inf] * len(self._names)
+        self.measured, self.width = -math.inf, 0.0
+        self._positions: list[float] = [0.0] * len(self._names)
+        self._stamps: list[float] = [-math.inf] * len(self._names)
         self._trail: deque[tuple[float, list[float]]] = deque()

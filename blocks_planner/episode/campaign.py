@@ -5,7 +5,7 @@ import multiprocessing
 import signal
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from statistics import fmean, quantiles
 from typing import Any, NamedTuple
@@ -90,7 +90,7 @@ def play(trial: Trial) -> Row:
     )
 
 
-def play_all(trials: Sequence[Trial], jobs: int) -> Iterator[Row]:
+def play_all(trials: Sequence[Trial], jobs: int) -> Generator[Row, None, None]:
     """The rows as they finish. Closing the iterator ends the workers at once."""
     if jobs == 1:
         yield from map(play, trials)

@@ -92,7 +92,7 @@ class Collider:
             self._robot.set_joints(path[i].tolist())
             if held is not None:
                 self._bullet.resetBasePositionAndOrientation(self._held, *pose_of(carried[i]))
-            if grazing[i] or self._meets(self._table, low[i], margin[i]):
+            if TABLE not in ignore and (grazing[i] or self._meets(self._table, low[i], margin[i])):
                 return TABLE
             for index in np.flatnonzero(close[i]).tolist():
                 name = self._names[index]

@@ -15,6 +15,8 @@ LEVER = 0.2
 """Metres that weigh as much as one radian in an error."""
 TOLERANCE = 2e-5
 LIMIT_MARGIN = 0.01
+FORGIVEN = 0.09
+"""Radians by which a five-joint arm may miss a tilt that it has no joint for."""
 _NEXT, _LAST = [1, 2, 0], [2, 0, 1]
 
 
@@ -89,6 +91,15 @@ class Chain:
             tool = self.tool_of(frames)
             turn = goal[:, :3, :3] @ tool[:, :3, :3].transpose(0, 2, 1)
             spin = (turn[:, _LAST, _NEXT] - turn[:, _NEXT, _LAST]) * (LEVER / 2)
+            axes = np.einsum("njab,jb->naj", frames[:, :, :3, :3], self._axes)
+            turning = axes * LEVER
+            if len(low) == 5:
+                # Such a hand cannot lean out of the arm's plane, so a little of that is forgiven.
+                stiff = np.cross(axes[..., -2], axes[..., -1])
+                lean = np.einsum("na,na->n", spin, stiff)
+                stiff[np.abs(lean) > FORGIVEN * LEVER] = 0.0
+                spin -= lean[:, None] * stiff
+                turning -= stiff[..., None] * (stiff[:, None] @ turning)
             error = np.concatenate([goal[:, :3, 3] - tool[:, :3, 3], spin], axis=1)
             size = np.sqrt(np.square(error).sum(axis=1))
             solved[active] = (size < TOLERANCE) & (np.einsum("nii->n", turn) > 2)
@@ -97,11 +108,10 @@ class Chain:
             active = active[going]
             if not len(active):
                 break
-            frames, error = frames[going], error[going]
-            axes = np.einsum("njab,jb->naj", frames[:, :, :3, :3], self._axes)
+            frames, error, axes = frames[going], error[going], axes[going]
             arms = tool[going, :3, 3:] - frames[:, :, :3, 3].transpose(0, 2, 1)
             linear = axes[:, _NEXT] * arms[:, _LAST] - axes[:, _LAST] * arms[:, _NEXT]
-            jacobian = np.concatenate([linear, axes * LEVER], axis=1)
+            jacobian = np.concatenate([linear, turning[going]], axis=1)
             transposed = jacobian.transpose(0, 2, 1)
             damping = (1e-7 + 0.1 * size[going] ** 2)[:, None, None] * np.eye(6)
             step = transposed @ np.linalg.solve(jacobian @ transposed + damping, error[..., None])

@@ -102,7 +102,7 @@ class Mover:
         self.world.update(scene.poses)
         if self.world.hit(q, width, 2 * WIDE) is None:
             return []
-        leg = paths.rise(self.world, q, 2 * self.size)
+        leg = paths.rise(self.world, q, width, 2 * self.size)
         if obstacle := leg.hit(self.world, (width, width), None):
             raise Blocked("no_path", [obstacle])
         return [leg] if len(leg.path) > 1 else []

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from blocks_planner.motion.collision import RUB, Collider
+from blocks_planner.motion.collision import ITSELF, RUB, Collider
 from blocks_planner.motion.kinematics import Chain
 from blocks_planner.perception.cube import Array
 
@@ -97,35 +97,49 @@ def route(
     size, empty = world.size, held is None
     # A grasp is entered along the hand, but a block is let straight down.
     up, down = Column(world.chain, start, size, True), Column(world.chain, goal, size, empty)
-    # Open fingers must rise past a block before they turn away. A held block has only to lift off.
-    straight, arch = (0.9 * size, 1.5 * size) if empty else (0.3 * size, 1.1 * size)
-    ignore = around(world, up.tool) if empty else frozenset()
+    # Fingers must rise past a block before they turn away, in case they have missed it.
+    straights = (0.9 * size, 0.9 * size if empty else 0.3 * size)
+    ignore = touched(world, start, widths[0]) if empty else frozenset()
     spared = around(world, down.tool) if empty and world.fixed_jaw else frozenset()
     aloft = not ignore and world.hit(start, max(widths), WIDE + RUB, held) is None
+    least = (0.0 if aloft else straights[0] + 0.6 * size, (straights[1] + 0.7 * size) * descend)
+    highest = max((pose.position[2] for pose in world.poses.values()), default=0.0) + 4 * size
     ceiling, obstacle = 0.0, ""
-    while ceiling < max(up.floor + up.height, down.floor + down.height) + size:
+    while ceiling < min(highest, max(up.floor + up.height, down.floor + down.height) + size):
         tops = (
-            min(up.height, max(0.0 if aloft else arch, ceiling - up.floor)),
-            min(down.height, max(arch if descend else 0.0, ceiling - down.floor)),
+            min(up.height, max(least[0], ceiling - up.floor)),
+            min(down.height, max(least[1], ceiling - down.floor)),
         )
-        for legs in _arches(world.chain, up, down, tops, straight):
+        for legs in _arches(world.chain, up, down, tops, straights):
             legs[0] = legs[0]._replace(ignore=ignore)
             legs[-1] = legs[-1]._replace(spared=spared)
             hits = (leg.hit(world, widths, held) for leg in legs)
             if not (obstacle := next(filter(None, hits), "")):
                 return legs
+        # No height helps if the way straight up or straight down is what is blocked.
+        rising, falling = up.up_to(tops[0]), down.up_to(tops[1])
+        ends = Leg(
+            np.vstack([rising, falling]),
+            np.full(len(rising) + len(falling), TIGHT),
+            len(rising),
+            len(rising),
+            ignore,
+            spared,
+        )
+        if shaft := ends.hit(world, widths, held):
+            return shaft
         ceiling = max(ceiling, min(up.floor + tops[0], down.floor + tops[1])) + size / 2
         if obstacle in world.poses:
             ceiling = max(ceiling, world.poses[obstacle].position[2] + size + WIDE)
     return obstacle
 
 
-def rise(world: Collider, start: Array, height: float) -> Leg:
+def rise(world: Collider, start: Array, width: float, height: float) -> Leg:
     """Straight up from ``start``, by ``height`` or as far as the arm can."""
     column = Column(world.chain, start, world.size, True)
     height = min(height, column.height)
     path = np.vstack([column.up_to(height), column.at(height)])
-    return Leg(path, np.full(len(path), TIGHT), len(path), len(path), around(world, column.tool))
+    return Leg(path, np.full(len(path), TIGHT), len(path), len(path), touched(world, start, width))
 
 
 def direct(start: Array, goal: Array, margin: float = WIDE) -> Leg:
@@ -135,18 +149,30 @@ def direct(start: Array, goal: Array, margin: float = WIDE) -> Leg:
 
 
 def around(world: Collider, tool: Array) -> frozenset[str]:
-    """The block between the fingers or against them, which they can always be drawn away from."""
+    """The block between the fingers."""
     near = 0.95 * world.size
     return frozenset(n for n, p in world.poses.items() if math.dist(p.position, tool[:3, 3]) < near)
 
 
+def touched(world: Collider, q: Array, width: float) -> frozenset[str]:
+    """What the hand is at or among already, so that drawing it away can do no more harm."""
+    names = set(around(world, world.chain.tool(q)[0]))
+    while (name := world.hit(q, width, 2 * TIGHT, None, names)) not in (None, ITSELF):
+        names.add(str(name))
+    return frozenset(names)
+
+
 def _arches(
-    chain: Chain, up: Column, down: Column, tops: tuple[float, float], straight: float
+    chain: Chain,
+    up: Column,
+    down: Column,
+    tops: tuple[float, float],
+    straights: tuple[float, float],
 ) -> Iterator[list[Leg]]:
     """Paths over the two tops, from the roundest and fastest to the squarest."""
     a, b = up.at(tops[0]), down.at(tops[1])
     ends = chain.tool([a, b])[:, :2, 3]
-    if math.dist(*ends) < straight:
+    if math.dist(*ends) < straights[0]:
         # The path doubles back on itself, so the arm has to stop at the top.
         rising, falling = np.vstack([up.up_to(tops[0]), a]), np.vstack([down.up_to(tops[1]), b])
         legs = [
@@ -157,7 +183,9 @@ def _arches(
         yield [leg for leg in legs if np.ptp(leg.path, axis=0).max() > 1e-4] or legs[1:2]
         return
     for kept, curved in _BLENDS:
-        leave, enter = (min(top, straight) + kept * max(top - straight, 0.0) for top in tops)
+        leave, enter = np.minimum(tops, straights) + kept * np.maximum(
+            np.subtract(tops, straights), 0
+        )
         near, far = a + curved * (b - a), b + curved * (a - b)
         rising, falling = up.up_to(leave), down.up_to(enter)[::-1]
         crossing = np.vstack(

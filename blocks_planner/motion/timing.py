@@ -1,8 +1,9 @@
 """Times a path as fast as the joint limits allow (TOPP-RA)."""
 
+from functools import lru_cache
+
 import numpy as np
 import toppra
-from numpy.typing import ArrayLike
 from toppra.algorithm import TOPPRA
 from toppra.constraint import JointAccelerationConstraint, JointVelocityConstraint
 
@@ -10,7 +11,7 @@ from blocks_planner.motion.trajectory import Trajectory
 from blocks_planner.perception.cube import Array
 
 
-def timed(path: Array, velocity: ArrayLike, acceleration: ArrayLike) -> Trajectory:
+def timed(path: Array, velocity: Array, acceleration: Array) -> Trajectory:
     """From rest to rest through ``path``, with one knot for each of its configurations.
 
     The result keeps within the limits everywhere, as the controller will interpolate it.
@@ -18,10 +19,7 @@ def timed(path: Array, velocity: ArrayLike, acceleration: ArrayLike) -> Trajecto
     # toppra fails on small moves unless the parameter is true arc length.
     arc = np.concatenate([[0.0], np.cumsum(np.linalg.norm(np.diff(path, axis=0), axis=1))])
     spline = toppra.SplineInterpolator(arc, path)
-    limits = [
-        JointVelocityConstraint(np.asarray(velocity, float)),
-        JointAccelerationConstraint(np.asarray(acceleration, float)),
-    ]
+    limits = _constraints(tuple(velocity), tuple(acceleration))
     solver = TOPPRA(limits, spline, gridpoints=arc, solver_wrapper="seidel")
     rates = solver.compute_parameterization(0, 0)[1]
     if rates is None or not np.all(rates[1:-1] > 1e-6):
@@ -31,3 +29,12 @@ def timed(path: Array, velocity: ArrayLike, acceleration: ArrayLike) -> Trajecto
     times = np.concatenate([[0.0], np.cumsum(2 * np.diff(arc) / (rates[1:] + rates[:-1]))])
     trajectory = Trajectory(times, path, spline(arc, 1) * rates[:, None])
     return trajectory.slowed(max(1.0, trajectory.excess(velocity, acceleration)))
+
+
+@lru_cache
+def _constraints(velocity: tuple[float, ...], acceleration: tuple[float, ...]) -> list[object]:
+    """Kept, since making them costs toppra a third as much as solving."""
+    return [
+        JointVelocityConstraint(np.array(velocity)),
+        JointAccelerationConstraint(np.array(acceleration)),
+    ]

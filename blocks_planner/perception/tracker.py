@@ -64,12 +64,28 @@ class Tracker:
             self.first = stamp
         self.invalid = []
         gate = max(LEAST_GATE * size, GATE * self.noise)
-        for name, (position, orientation) in poses.items():
-            norm = math.hypot(*orientation)
-            if not (math.isfinite(norm + sum(position)) and norm > 0.5):
+        for name, pose in poses.items():
+            track = self.tracks.get(name)
+            if (
+                track is not None
+                and pose == track.recent[-1][1]
+                and track.sightings > MEMORY
+                and not track.strayed
+            ):
+                # Exact poses of a block at rest are the common case, and add nothing.
+                track.recent.append((stamp, pose))
+                track.seen = stamp
+                self._steps.append(0.0)
+                continue
+            norm = math.hypot(*pose.orientation)
+            if not (math.isfinite(norm + sum(pose.position)) and norm > 0.5):
                 self.invalid.append(name)
             else:
-                self._see(name, Pose(position, unit(orientation)), gate)
+                self._see(
+                    name,
+                    pose if abs(norm - 1) < 1e-6 else Pose(pose.position, unit(pose.orientation)),
+                    gate,
+                )
         self._frames += 1
         if self._steps and (self._frames < 15 or self._frames % 15 == 0):
             # The lower third of the steps between frames belongs to blocks at rest. For Gaussian

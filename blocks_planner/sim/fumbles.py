@@ -126,8 +126,7 @@ class Fumbles:
         height = points[:, 2] - z - self._world.size
         rising = velocities[:, 2]
         flight = (rising + np.sqrt(rising**2 + 2 * GRAVITY * np.maximum(height, 0))) / GRAVITY
-        # It slides on a little after it lands.
-        landing = points[:, :2] + velocities[:, :2] * (flight[:, None] + 0.02)
+        landing = points[:, :2] + velocities[:, :2] * flight[:, None]
         return int(np.argmin(np.linalg.norm(landing - (x, y), axis=1) + (height < 0)))
 
     def _scripted(self, kind: str) -> Event | None:
