@@ -25,7 +25,9 @@ def random_task(seed):
     rng = random.Random(seed)
     variables = [[Atom(f"v{v}", (str(i),)) for i in range(rng.randint(2, 4))] for v in range(6)]
     loose = [Atom(f"v{v}x") for v in range(3)]
-    padding = {Atom(f"v{rng.randrange(6)}", ("pad", str(i))) for i in range(rng.choice((0, 150)))}
+    padding = {
+        Atom(f"v{rng.randrange(6)}", ("pad", str(i))) for i in range(rng.choice((0, 0, 0, 70, 400)))
+    }
     actions = [Action("spill", (), frozenset(), frozenset(), frozenset(padding), 1)]
     for i in range(rng.randint(0, 60)):
         moved, *others = rng.sample(variables, rng.randint(1, 3))

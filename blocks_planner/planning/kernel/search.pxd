@@ -6,12 +6,14 @@ from blocks_planner.planning.kernel.evaluator cimport Evaluator
 from blocks_planner.planning.kernel.frontier cimport Entry, Frontier, Key
 from blocks_planner.planning.kernel.nodes cimport Nodes
 from blocks_planner.planning.kernel.space cimport Space
+from blocks_planner.planning.kernel.states cimport States
 
 
 @cython.final
 cdef class Search:
     cdef Space space
     cdef Evaluator evaluator
+    cdef States states
     cdef readonly Nodes nodes
     cdef Frontier frontier, favoured
     cdef double g_weight, h_weight, tie_weight, best_steps
@@ -20,8 +22,8 @@ cdef class Search:
     cdef object watch
     cdef long long credit
     cdef vector[Entry] arrivals
-    cdef vector[word] arrived, state, successors, codes
-    cdef vector[int] actions
+    cdef vector[word] arrived, state, successors
+    cdef vector[int] actions, children
     cdef size_t evaluated
     cdef readonly int goal
     cdef readonly long long expanded, dead_ends

@@ -4,7 +4,8 @@ import cython
 from cython.cimports.blocks_planner.planning.kernel.bits import word
 from cython.cimports.blocks_planner.planning.kernel.evaluator import Evaluator
 from cython.cimports.blocks_planner.planning.kernel.frontier import Entry, Frontier, Key
-from cython.cimports.blocks_planner.planning.kernel.nodes import Nodes, node_of
+from cython.cimports.blocks_planner.planning.kernel.nodes import node_of
+from cython.cimports.blocks_planner.planning.kernel.states import States
 from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libcpp.vector import vector
@@ -43,10 +44,12 @@ class Search:
         self.g_weight, self.h_weight, self.tie_weight = g_weight, h_weight, low_h
         self.deferred = not g_weight and evaluator.advises
         self.watch, self.watched = watch, watch is not None
-        self.nodes, self.frontier, self.favoured = Nodes(self.space.width), Frontier(), Frontier()
+        self.states, self.frontier, self.favoured = States(self.space.width), Frontier(), Frontier()
+        self.nodes = self.states.nodes
+        self.children.resize(len(self.space.actions) + 1)
         self.actions.resize(len(self.space.actions))
         self.state = self.space.init
-        self.nodes.find(self.state.data(), self.nodes.hash(self.state.data()))
+        self.states.number(self.state.data(), 1, self.children.data())
         self.goal = -1
         with cython.nogil:
             self.evaluator.evaluate(self.state.data(), 1, self.values)
@@ -60,7 +63,7 @@ class Search:
 
     def megabytes(self) -> float:
         queues = 8.5 * (self.frontier.size + self.favoured.size) / 2**20
-        return self.nodes.megabytes() + self.evaluator.megabytes() + queues
+        return self.states.megabytes() + self.evaluator.megabytes() + queues
 
     def run(self, seconds: cython.double, until: cython.longlong) -> None:
         """Search for about so long, or until so many states are expanded. Pauses change nothing."""
@@ -127,7 +130,7 @@ class Search:
             return 0
         self.f = key.first
         state: cython.pointer(word) = self.state.data()
-        self.nodes.load(node, state)
+        self.states.load(node, state)
         h: cython.double = self.evaluator.refine(node, state)
         if self.g_weight * entry.second + self.h_weight * h > self.f:
             return self.enqueue(node, entry.second, h)
@@ -135,16 +138,13 @@ class Search:
             return 0
         width: cython.size_t = self.space.width
         total: cython.int = self.space.applicable(state, self.actions.data())
-        if self.codes.size() < cython.cast(cython.size_t, total):
-            self.codes.resize(total)
+        if self.successors.size() < total * width:
             self.successors.resize(total * width)
         for i in range(total):
-            after: cython.pointer(word) = self.successors.data() + i * width
-            self.space.progress(state, self.actions[i], after)
-            self.codes[i] = self.nodes.hash(after)
+            self.space.progress(state, self.actions[i], self.successors.data() + i * width)
+        self.states.number(self.successors.data(), total, self.children.data())
         for i in range(total):
-            after = self.successors.data() + i * width
-            child: cython.int = self.nodes.find(after, self.codes[i])
+            child: cython.int = self.children[i]
             if not self.improve(child, node, self.actions[i]):
                 continue
             g: cython.int = node_of(self.nodes, child).g
@@ -153,7 +153,7 @@ class Search:
             else:
                 self.arrivals.push_back(Entry(child, g))
                 for w in range(width):
-                    self.arrived.push_back(after[w])
+                    self.arrived.push_back(self.successors[i * width + w])
         return 0
 
     def take_deferred(self):
@@ -166,10 +166,11 @@ class Search:
             entry = self.frontier.pop()
             self.credit += 1
         state: cython.pointer(word) = self.state.data()
-        self.nodes.load(entry.first, state)
+        self.states.load(entry.first, state)
         if entry.second >= 0:
             self.space.progress(state, entry.second, state)
-        node: cython.int = self.nodes.find(state, self.nodes.hash(state))
+        self.states.number(state, 1, self.children.data())
+        node: cython.int = self.children[0]
         if not self.improve(node, entry.first, entry.second):
             return True
         self.evaluator.evaluate(state, 1, self.values)
@@ -220,9 +221,9 @@ class Search:
         tried: vector[word] = space.init
         steps = []
         while node:
-            self.nodes.load(node, after.data())
+            self.states.load(node, after.data())
             node = node_of(self.nodes, node).parent
-            self.nodes.load(node, before.data())
+            self.states.load(node, before.data())
             options = []
             for i in range(space.applicable(before.data(), self.actions.data())):
                 space.progress(before.data(), self.actions[i], tried.data())

@@ -23,9 +23,9 @@ cdef class Space:
     cdef readonly list atoms, actions
     cdef readonly dict number
     cdef readonly int width
-    cdef Rows pre, add, keyed
+    cdef Rows pre, add, by_first, by_pair
     cdef Masks needs, adds, deletes
-    cdef vector[int] cost, goal
+    cdef vector[int] cost, goal, second
     cdef vector[word] init, goal_bits, found
 
     cdef vector[word] pack(self, state)

@@ -113,27 +113,33 @@ class Space:
         self.deletes = Masks(Rows([self.numbers(action.delete) for action in self.actions]))
         self.goal = sorted(self.numbers(task.goal))
         self.init, self.goal_bits = self.pack(task.init), self.pack(task.goal)
-        self.keyed = Rows(self.keys(task.init)).inverted(len(self.atoms) + 1)
+        self.index(task.init)
         self.found.resize(len(self.actions) // 64 + 1)
 
     def numbers(self, atoms: object) -> list:
         return [i for atom in atoms if (i := self.number.get(atom)) is not None]
 
-    def keys(self, init: frozenset) -> list:
-        """For each action, the precondition least likely to hold, judging by its predicate."""
+    def index(self, init: frozenset) -> None:
+        """File each action under its two least likely preconditions, judged by predicate."""
         total = Counter([atom.predicate for atom in self.atoms])
         held = Counter([atom.predicate for atom in self.atoms if atom in init])
         odds: vector[cython.double] = [
             (held[atom.predicate] + 0.5) / total[atom.predicate] for atom in self.atoms
         ] + [2.0]
-        keys = []
+        pairs: dict = {}
         for action in range(len(self.actions)):
-            key: cython.int = len(self.atoms)  # stands for "no precondition"
+            first: cython.int = len(self.atoms)  # stands for "no precondition"
+            second: cython.int = first
             for k in range(self.pre.start[action], self.pre.start[action + 1]):
-                if odds[self.pre.items[k]] < odds[key]:
-                    key = self.pre.items[k]
-            keys.append((key,))
-        return keys
+                i: cython.int = self.pre.items[k]
+                if odds[i] < odds[first]:
+                    first, second = i, first
+                elif odds[i] < odds[second]:
+                    second = i
+            pairs.setdefault((first, second), []).append(action)
+        keys = sorted(pairs)
+        self.by_first = Rows([key[:1] for key in keys]).inverted(len(self.atoms) + 1)
+        self.by_pair, self.second = Rows([pairs[key] for key in keys]), [key[1] for key in keys]
 
     def pack(self, state):
         packed: vector[word] = [0] * self.width
@@ -151,20 +157,23 @@ class Space:
         return missing == 0
 
     def applicable(self, state, actions):
-        """List the applicable actions in order, trying only those whose key holds."""
+        """List the applicable actions in order, trying only those filed under atoms that hold."""
         found: cython.pointer(word) = self.found.data()
-        free: cython.int = self.keyed.start.size() - 2
+        free: cython.int = self.by_first.start.size() - 2
         for w in range(self.width):
             rest: word = state[w] | (bit(free) if w == free >> 6 else 0)
             while rest:
-                key: cython.int = w * 64 + lowest(rest)
+                first: cython.int = w * 64 + lowest(rest)
                 rest &= rest - 1
-                for k in range(self.keyed.start[key], self.keyed.start[key + 1]):
-                    action: cython.int = self.keyed.items[k]
-                    missing: word = 0
-                    for j in range(self.needs.start[action], self.needs.start[action + 1]):
-                        missing |= self.needs.bits[j] & ~state[self.needs.index[j]]
-                    found[action >> 6] |= cython.cast(word, missing == 0) << (action & 63)
+                for pair in range(self.by_first.start[first], self.by_first.start[first + 1]):
+                    if self.second[pair] != free and not has(state, self.second[pair]):
+                        continue
+                    for k in range(self.by_pair.start[pair], self.by_pair.start[pair + 1]):
+                        action: cython.int = self.by_pair.items[k]
+                        missing: word = 0
+                        for j in range(self.needs.start[action], self.needs.start[action + 1]):
+                            missing |= self.needs.bits[j] & ~state[self.needs.index[j]]
+                        found[action >> 6] |= cython.cast(word, missing == 0) << (action & 63)
         return drain(found, self.found.size(), actions)
 
     def progress(self, state, action, after):

@@ -40,7 +40,8 @@ def random_problem(rng):
           :parameters ({" ".join(f"{v} - {rng.choice(types)}" for v in variables)})
           :precondition (and {condition(terms)} {condition(terms)})
           :effect (and {atom(terms, "pqr")} (not {atom(terms, "pqr")})
-            (when {condition(terms, "st=")} (and {atom(terms, "qr")} (not {atom(terms, "qr")})))))"""
+            (when {condition(terms, "st=")}
+              (and {atom(terms, "qr")} (not {atom(terms, "qr")})))))"""
 
     objects = ["k", "a", "b"]
     return courier(
