@@ -20,6 +20,7 @@ def add_flags(parser: ArgumentParser, many: bool) -> None:
     option("--seed", type=int, default=0, metavar="N", help=f"{first} (default: 0)")
     option("--blocks", type=_count, metavar="N|N-M", help="in a random task (default: 5-10)")
     option("--arm", default="default", metavar="NAME|FILE", help="default, panda or a profile")
+    option("--urdf", default="", metavar="FILE", help="the arm's model, in place of the profile's")
     option("--planner", type=str.lower, default="auto", metavar="NAME", help="as for plan")
     option("--heuristic", type=str.lower, metavar="NAME", help="as for plan")
     option("--time-limit", type=positive, default=30.0, metavar="S", help="for each search (30)")
@@ -44,6 +45,7 @@ def trial_of(args: Namespace) -> Trial:
             args.monitor[0],
             args.perception,
             args.time_limit,
+            args.urdf,
         ),
         tuple((rate, values[0]) for rate in RATES if (values := getattr(args, rate))),
         args.blocks or (5, 10),

@@ -1,5 +1,6 @@
 """The choices for an episode, by name, as the command line and the ROS parameters give them."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from blocks_planner.control.settings import Settings, solver, strategy
@@ -14,11 +15,12 @@ class Options(NamedTuple):
     monitor: str = "planex"
     perception: str = "poses"
     time_limit: float = 30.0
+    urdf: str = ""
 
     def settings(self, arm: Arm | None = None) -> Settings:
         """Raises ``InputError`` for a wrong name. ``arm`` is the profile, if already loaded."""
         return Settings(
-            arm or load_arm(self.arm),
+            arm or load_arm(self.arm, Path(self.urdf) if self.urdf else None),
             solver(self.planner, self.heuristic),
             strategy(self.monitor),
             time_limit=self.time_limit,

@@ -15,6 +15,8 @@ class Gripper(NamedTuple):
     ``speed`` is how fast the width changes. ``clearance`` is left on each side of a block on
     the way down. A width within ``tolerance`` of the block size is a grasp. With ``fixed_jaw``,
     the tool frame lies on that jaw's face and its y axis points at the jaw that moves.
+    A grasp asks for ``squeeze`` less than the block's width. A gripper whose driver takes any
+    closing for a grasp does not ``narrow``: it is only ever opened wide.
     """
 
     joint: str
@@ -24,6 +26,8 @@ class Gripper(NamedTuple):
     clearance: float = 0.008
     tolerance: float = 0.0025
     fixed_jaw: bool = False
+    squeeze: float = 0.5
+    narrow: bool = True
 
     @property
     def widest(self) -> float:

@@ -10,10 +10,17 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from blocks_planner.errors import InputError
 from blocks_planner.motion import urdf
 from blocks_planner.motion.arm import Arm
+from blocks_planner.motion.slices import sliced
+
+_WEIGHTLESS = (
+    '<inertial><mass value="1e-6"/>'
+    '<inertia ixx="1e-9" iyy="1e-9" izz="1e-9" ixy="0" ixz="0" iyz="0"/></inertial>'
+)
 
 
 @contextmanager
@@ -59,6 +66,23 @@ def _disconnect(client: int) -> None:
             pybullet.disconnect(client)
 
 
+def _prepared(arm: Arm, folder: Path) -> ElementTree.ElementTree:
+    """The URDF as PyBullet needs it. New meshes go into ``folder``."""
+    robot = ElementTree.fromstring(arm.urdf)
+    hinge = urdf.joints(arm.urdf)[arm.gripper.joint]
+    jaws = (hinge.parent, hinge.child) if arm.gripper.fixed_jaw else ()
+    for number, link in enumerate(robot.findall("link")):
+        if link.find("inertial") is None and link.find("collision") is None:
+            link.append(ElementTree.fromstring(_WEIGHTLESS))  # or a mere frame would weigh 1 kg
+        for mesh in link.findall("collision/geometry/mesh") if link.get("name") in jaws else ():
+            source = Path(mesh.attrib["filename"])
+            if source.suffix.lower() == ".stl":
+                target = folder / f"{number}-{source.stem}.obj"
+                target.write_text(sliced(source), encoding="utf-8")
+                mesh.set("filename", str(target))
+    return ElementTree.ElementTree(robot)
+
+
 class Robot:
     """The arm's body. ``fingers`` maps the gripper's joints to their multiplier and offset."""
 
@@ -67,7 +91,7 @@ class Robot:
         flags = 0 if visual else pybullet.URDF_IGNORE_VISUAL_SHAPES
         with tempfile.TemporaryDirectory() as folder, hushed():
             path = Path(folder, "arm.urdf")
-            path.write_text(arm.urdf, encoding="utf-8")
+            _prepared(arm, path.parent).write(path, encoding="utf-8")
             try:
                 self.body = bullet.loadURDF(str(path), *arm.base, useFixedBase=True, flags=flags)
             except pybullet.error:

@@ -1,6 +1,7 @@
 """Reads an arm profile from its YAML file."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,44 +22,83 @@ _NUMBERS = {
     "goal_tolerance": (0.001, 0.1),
     "release_height": (0.0, 0.02),
 }
+_OPTIONAL = ("version", "extends", "base", "table", "ros", *_NUMBERS)
+_GRIPPER_FLAGS = ("fixed_jaw", "narrow")
 _GRIPPER_NUMBERS = {
     "speed": (0.001, 2.0),
     "force": (0.1, 1000.0),
     "clearance": (0.002, 0.05),
     "tolerance": (0.0005, 0.02),
+    "squeeze": (0.001, 0.5),
 }
 
 
-def profile_path(name: str) -> Path:
-    """The file of a built-in profile, or else ``name`` as a path."""
+def profile_path(name: str, folder: Path = Path()) -> Path:
+    """The file of a built-in profile, or else ``name`` as a path from ``folder``."""
     built_in = {path.stem: path for path in sorted((share() / "config" / "arms").glob("*.yaml"))}
-    path = built_in.get(name.lower(), Path(name).expanduser())
+    path = built_in.get(name.lower(), folder / Path(name).expanduser())
     if not path.suffix and not path.is_file():
         raise InputError(unknown("arm", name, built_in) + ", or give a profile file")
     return path
 
 
 def profile_fields(name: str) -> dict[str, Value]:
-    """The top level of a profile. ``ros`` is left to the nodes."""
-    optional = ("version", "base", "table", "ros", *_NUMBERS)
-    fields = read_document(profile_path(name)).mapping(_REQUIRED, optional)
-    if "version" in fields and fields["version"].integer(1) > 1:
-        raise fields["version"].error("this profile needs a later release of blocks_planner")
+    """The top level of a profile, with the keys that it inherits."""
+    return _merged(_documents(name), _REQUIRED, _OPTIONAL)
+
+
+def profile_section(
+    name: str, key: str, required: Sequence[str], optional: Sequence[str]
+) -> dict[str, Value]:
+    """The mapping under ``key``, with the keys that it inherits."""
+    layers = (document.mapping((), (*_REQUIRED, *_OPTIONAL)) for document in _documents(name))
+    return _merged([fields[key] for fields in layers if key in fields], required, optional)
+
+
+def _documents(name: str) -> list[Value]:
+    """A profile, the one that it extends, and so on."""
+    paths, documents = [profile_path(name)], []
+    while True:
+        documents.append(read_document(paths[-1]))
+        fields = documents[-1].mapping((), (*_REQUIRED, *_OPTIONAL))
+        if "version" in fields and fields["version"].integer(1) > 1:
+            raise fields["version"].error("this profile needs a later release of blocks_planner")
+        if "extends" not in fields:
+            return documents
+        with fields["extends"].blamed():
+            path = profile_path(fields["extends"].text(), paths[-1].parent)
+        if path.resolve() in map(Path.resolve, paths):
+            raise fields["extends"].error(f"{path.name} extends itself")
+        paths.append(path)
+
+
+def _merged(
+    layers: list[Value], required: Sequence[str], optional: Sequence[str]
+) -> dict[str, Value]:
+    fields: dict[str, Value] = {}
+    for layer in layers:
+        fields = layer.mapping((), (*required, *optional)) | fields
+    for key in required:
+        if key not in fields:
+            raise layers[0].error(f"{layers[0].label} lacks the key '{key}'")
     return fields
 
 
-def load_arm(name: str = "default", description: str | None = None) -> Arm:
-    """The arm of a built-in profile or a file. ``description`` replaces the profile's URDF."""
+def load_arm(name: str = "default", description: str | Path | None = None) -> Arm:
+    """The arm of a built-in profile or a file.
+
+    ``description`` replaces the profile's URDF with a file, if it is a ``Path``, or with text.
+    """
     path, fields = profile_path(name), profile_fields(name)
     joints = tuple(joint.text() for joint in fields["joints"].items())
-    tool = fields["tool"].mapping(["link"], ["position", "rpy"])
+    tool = profile_section(name, "tool", ["link"], ["position", "rpy"])
     options: dict[str, Any] = _numbers(fields, _NUMBERS)
     if "base" in fields:
         options["base"] = read_frame(fields["base"].mapping(optional=["position", "rpy"]))
     if "table" in fields:
         options["table"] = read_table(fields["table"])
     with fields["urdf"].blamed():
-        model = _model(fields["urdf"], path.parent, description)
+        model = _model(fields, description)
         known = urdf.joints(model)
     arm = Arm(
         name=path.stem,
@@ -69,8 +109,8 @@ def load_arm(name: str = "default", description: str | None = None) -> Arm:
         home=fields["home"].vector(len(joints)),
         tool_link=tool["link"].text(),
         tool=read_frame(tool),
-        gripper=_gripper(fields["gripper"], known),
-        region=_region(fields["region"]),
+        gripper=_gripper(name, known),
+        region=_region(name),
         **options,
     )
     if not 5 <= len(joints) <= 7:
@@ -95,16 +135,23 @@ def read_frame(fields: dict[str, Value]) -> Pose:
     return Pose((x, y, z), from_rpy(*rpy))
 
 
-def _model(value: Value, folder: Path, description: str | None) -> str:
-    if description is not None:
+def description_topic(fields: dict[str, Value]) -> str | None:
+    """The ROS topic that has the URDF, unless the profile names a file."""
+    address = fields["urdf"].text()
+    return address if address.endswith("robot_description") else None
+
+
+def _model(fields: dict[str, Value], description: str | Path | None) -> str:
+    folder = Path(fields["urdf"].file or "").parent
+    if isinstance(description, str):
         return urdf.resolve(description, folder)
-    if value.text().endswith("robot_description"):
-        raise value.error(
-            "this profile takes its URDF from a ROS topic; name a file to use it here"
+    if description is None and (topic := description_topic(fields)):
+        raise InputError(
+            f"this profile reads its URDF from the topic {topic}; give a file with --urdf FILE"
         )
-    path = urdf.locate(value.text(), folder)
+    path = (description or urdf.locate(fields["urdf"].text(), folder)).expanduser()
     if not path.is_file():
-        raise value.error(f"there is no URDF at {path}")
+        raise InputError(f"there is no URDF at {path}")
     return urdf.resolve(path.read_bytes(), path.parent, str(path))
 
 
@@ -112,8 +159,10 @@ def _numbers(fields: dict[str, Value], ranges: dict[str, tuple[float, float]]) -
     return {key: fields[key].number(*bounds) for key, bounds in ranges.items() if key in fields}
 
 
-def _gripper(value: Value, known: dict[str, urdf.Joint]) -> Gripper:
-    fields = value.mapping(["joint", "widths"], ["fixed_jaw", *_GRIPPER_NUMBERS])
+def _gripper(name: str, known: dict[str, urdf.Joint]) -> Gripper:
+    fields = profile_section(
+        name, "gripper", ["joint", "widths"], [*_GRIPPER_FLAGS, *_GRIPPER_NUMBERS]
+    )
     joint = fields["joint"].text()
     if joint not in known:
         raise fields["joint"].error(unknown("joint", joint, known))
@@ -127,13 +176,18 @@ def _gripper(value: Value, known: dict[str, urdf.Joint]) -> Gripper:
             "any points between"
         )
     options = _numbers(fields, _GRIPPER_NUMBERS)
-    if "fixed_jaw" in fields:
-        options["fixed_jaw"] = fields["fixed_jaw"].flag()
-    return Gripper(joint, tuple(widths), **options)
+    options |= {key: fields[key].flag() for key in _GRIPPER_FLAGS if key in fields}
+    gripper = Gripper(joint, tuple(widths), **options)
+    if gripper.squeeze <= gripper.tolerance:
+        raise fields["squeeze"].error(
+            f"'squeeze' must be more than the tolerance of {gripper.tolerance:g} m, or fingers "
+            "that close on nothing would seem to hold a block"
+        )
+    return gripper
 
 
-def _region(value: Value) -> Region:
-    fields = value.mapping(["radius"], ["best", "angle", "gap", "keep_out"])
+def _region(name: str) -> Region:
+    fields = profile_section(name, "region", ["radius"], ["best", "angle", "gap", "keep_out"])
     near, far = sorted(fields["radius"].vector(2, 0.05, 3))
     options = _numbers(fields, {"best": (near, far), "gap": (0.01, 0.5), "keep_out": (0, near)})
     if "angle" in fields:
