@@ -62,24 +62,24 @@ class Detector:
         for patch in frame.patches(block, known.cube.centre if known else None):
             if known and math.dist(patch.middle, known.cube.centre) < self.size:
                 fit = patch.follow(known.cube)
-                if fit.explains and frame.census(block, fit.cube).through < THROUGH:
-                    unmoved = patch.cost(known.cube) < fit.cost + DECISIVE
-                    if unmoved or fit.cube.apart(known.cube, self.size) < RIVAL * self.size:
-                        if self._accept(block, patch, fit):
-                            return True
-                        if unmoved:
-                            return False
+                unmoved = fit.explains and patch.cost(known.cube) < fit.cost + DECISIVE
+                if unmoved and frame.census(block, fit.cube).through < THROUGH:
+                    return self._accept(block, patch, fit)
             fits = [f for f in patch.search() if frame.census(block, f.cube).through < THROUGH]
-            if fits:
-                best = fits[0]
-                rivals = (fit.cube for fit in fits[1:] if fit.cost < best.cost + DECISIVE / 2)
-                if all(best.cube.apart(cube, self.size) < RIVAL * self.size for cube in rivals):
-                    if self._accept(block, patch, best):
-                        return True
-                # Something like this block is in view, and not as it was remembered.
-                self._known.pop(block, None)
+            if not fits:
+                continue
+            rivals = (fit.cube for fit in fits[1:] if fit.cost < fits[0].cost + DECISIVE / 2)
+            if all(self._alike(fits[0].cube, cube) for cube in rivals):
+                if self._accept(block, patch, fits[0]):
+                    return True
+            if known and not any(self._alike(fit.cube, known.cube) for fit in fits):
+                # Something like this block is in view, and not where it was.
+                del self._known[block]
                 known = None
         return False
+
+    def _alike(self, a: Cube, b: Cube) -> bool:
+        return a.apart(b, self.size) < RIVAL * self.size
 
     def _accept(self, block: int, patch: Patch, fit: Fit) -> bool:
         """Keep ``fit`` if it is firm. It is averaged with the last pose unless the block moved."""

@@ -21,16 +21,25 @@ TILTING = 0.06
 """A tilt must also save this share of the cost, since a real camera's errors are not all noise."""
 PROBE = 0.1
 """A shift by this many block widths must show in the cost, or the cube is free to slide."""
+RESTING = 0.04
+"""How near a resting block is to a whole number of block heights, in block widths."""
 _LEVEL, _FREE = np.array([0, 1, 2, 5]), np.arange(6)
 _YAWS = [rotation(about_z(k * math.pi / 8)) for k in range(4)]
 _TUMBLES = [
-    rotation(from_rpy(roll, 0.0, k * math.pi / 4)) for roll in (0.4, math.pi / 4) for k in range(8)
-][:12]
+    rotation(from_rpy(roll, 0.0, k * math.pi / 4))
+    for roll, turns in ((math.pi / 8, 8), (math.pi / 4, 4))
+    for k in range(turns)
+]
 
 
 class Cube(NamedTuple):
     centre: Array
     axes: Array
+
+    @property
+    def level(self) -> bool:
+        """Whether the third axis is exactly up, as turns about z alone leave it."""
+        return bool(self.axes[2, 2] == 1)
 
     def apart(self, other: "Cube", size: float) -> float:
         """The distance between the centres, or the arc that a face turns through if it is more."""
@@ -39,10 +48,9 @@ class Cube(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """``system`` holds the normal equations at ``cube``. A ``level`` fit may only turn about z."""
+    """``system`` holds the normal equations at ``cube``."""
 
     cube: Cube
-    level: bool
     cost: float
     explains: bool
     system: Array
@@ -67,7 +75,7 @@ class Patch(NamedTuple):
 
     def follow(self, cube: Cube) -> Fit:
         """The best fit near ``cube``: level, unless the pixels prove a tilt."""
-        if cube.axes[2, 2] == 1:
+        if cube.level:
             return self._tilted(self._refine(cube, True))
         free = self._refine(cube, False)
         up = relabel(free.cube.axes, np.eye(3))
@@ -81,8 +89,9 @@ class Patch(NamedTuple):
         """The fits that explain the pixels, from starts all round, best first."""
         sight = self.middle - self.eye
         centre = self.eye + sight * (1 + 0.45 * self.size / np.linalg.norm(sight))
-        fits = _ranked(self._refine(Cube(centre, axes), True) for axes in _YAWS)
-        if fits and self._tilted(fits[0]).level:
+        resting = np.add(centre, (0.0, 0.0, self._rise(centre)))
+        fits = _ranked(self._refine(Cube(resting, axes), True) for axes in _YAWS)
+        if fits and fits[0].cost < len(self.pixels) and self._tilted(fits[0]).cube.level:
             return fits
         return _ranked(
             [*map(self._tilted, fits), *(self.follow(Cube(centre, a)) for a in _TUMBLES)]
@@ -92,13 +101,15 @@ class Patch(NamedTuple):
         """The standard deviation of ``fit`` in its worst direction, in the measure of ``apart``.
 
         The rim's one-sided terms look firm from the side that they hold, so each axis is also
-        probed both ways.
+        probed both ways. The prior holds a resting cube's height.
         """
         centre, axes = fit.cube
-        shifts = PROBE * self.size * np.vstack([axes.T, -axes.T])
+        rests = fit.cube.level and abs(self._rise(centre)) < PROBE * self.size
+        loose = axes.T[:2] if rests else axes.T
+        shifts = PROBE * self.size * np.vstack([loose, -loose])
         if min(self.cost(Cube(centre + shift, axes)) for shift in shifts) < fit.cost + 4:
             return math.inf
-        free = _LEVEL if fit.level else _FREE
+        free = _LEVEL if fit.cube.level else _FREE
         scale = np.where(free < 3, 1.0, 2 / self.size)
         firmness = np.linalg.eigvalsh(fit.system[free][:, free] * scale * scale[:, None])[0]
         return 1 / math.sqrt(max(firmness, 1.0))
@@ -122,7 +133,7 @@ class Patch(NamedTuple):
             x, y, z = step[3:].tolist()
             axes = cube.axes @ rotation(unit((x / 2, y / 2, z / 2, 1.0)))
             cube = Cube(cube.centre + cube.axes @ step[:3], axes)
-        return Fit(cube, level, cost, misfits <= MISFITS * len(self.pixels), system)
+        return Fit(cube, cost, misfits <= MISFITS * len(self.pixels), system)
 
     def _step(self, system: Array, free: Array) -> Array:
         damping = np.diag([16 / self.size**2] * 3 + [16.0] * 3)
@@ -130,9 +141,23 @@ class Patch(NamedTuple):
         step[free] = np.linalg.solve((system[:, :6] + damping)[free][:, free], system[free, 6])
         return step
 
+    def _rise(self, centre: Array) -> float:
+        """From ``centre`` up to the nearest height at which a level cube could rest."""
+        return math.remainder(self.size / 2 - centre[2], self.size)
+
     def _evaluate(self, cube: Cube, system: Array | None) -> tuple[float, int]:
         eye, half = self.eye - cube.centre, self.size / 2
-        return evaluate(self.pixels, self.rim, cube.axes, eye, half, self.noise, self.blur, system)
+        cost, misfits = evaluate(
+            self.pixels, self.rim, cube.axes, eye, half, self.noise, self.blur, system
+        )
+        if cube.level:
+            # A level cube probably rests on the table or on a tower. This heavy-tailed prior
+            # settles a height that the pixels leave open, and gives way to one that they fix.
+            rise, scale = self._rise(cube.centre), RESTING * self.size
+            cost += 3 * math.log1p((rise / scale) ** 2)
+            if system is not None:
+                system[2, [2, 6]] += np.array([3, 3 * rise]) / (scale**2 + rise**2)
+        return cost, misfits
 
 
 def _proves_tilt(level: float, free: float) -> bool:

@@ -11,8 +11,9 @@ from blocks_planner.control.camera import Images
 from blocks_planner.control.messages import Message
 from blocks_planner.motion.arm import Arm
 from blocks_planner.motion.kinematics import chain_of
-from blocks_planner.perception.cube import Array, transform
+from blocks_planner.perception.cube import Array, rotation, transform
 from blocks_planner.perception.optics import Camera, looking
+from blocks_planner.perception.pose import Vector
 from blocks_planner.sim.simulator import PERIOD, Simulator
 from blocks_planner.sim.world import World
 
@@ -21,39 +22,54 @@ DEPTH_NOISE, COLOUR_NOISE = 0.002, 3.0
 """Standard deviations: in metres, and in levels out of 255 for each channel."""
 FAST, SLOW = round(0.1 / PERIOD), round(1.0 / PERIOD)
 """Periods between frames while the arm stands still, and while it moves."""
-STILL = 0.05
-"""The speed of a joint that stands still, in radians a second."""
+MOVING, CLOSING = 0.05, 0.005
+"""The least speeds that count: of a joint in radians, and of the fingers in metres, a second."""
 NEAR, FAR = 0.1, 10.0
-UNMOVED = 5e-5
+UNMOVED = 2e-4
 """Metres or radians. Less motion than this is not drawn."""
 OVERHANG = 0.03
 """How far a link's looks may reach beyond its collision shape."""
 
 
 def overlooking(arm: Arm) -> Camera:
-    """A camera that faces the arm from across its region, and takes all of that in."""
-    (x, y), reach = chain_of(arm).centre.tolist(), arm.region.radius[1]
-    angle = sum(arm.region.angle) / 2
+    """A camera that faces the arm across its region, with the longest lens that takes it all in.
 
-    def ahead(distance: float, height: float) -> tuple[float, float, float]:
-        return x + distance * math.cos(angle), y + distance * math.sin(angle), height
+    From there the towers of a ring stand side by side, and their shadows fall towards the base,
+    where few blocks land. It is low enough to see a block under the hand that has just set it down.
+    """
+    region, (x, y) = arm.region, chain_of(arm).centre.tolist()
+    reach, middle = region.radius[1], sum(region.angle) / 2
 
-    pose = looking(ahead(1.8 * reach, 2.1 * reach), ahead(0.55 * reach, 0.0))
-    return Camera(WIDTH, HEIGHT, (500.0, 500.0), ((WIDTH - 1) / 2, (HEIGHT - 1) / 2), pose)
+    def at(radius: float, angle: float, z: float) -> Vector:
+        return x + radius * math.cos(angle), y + radius * math.sin(angle), z
+
+    rings = ((1.25 * reach, 0.0), (region.radius[0], 0.9 * reach), (reach, 0.8 * reach))
+    wanted = [at(r, angle, z) for r, z in rings for angle in np.linspace(*region.angle, 15)]
+    eye = at(1.9 * reach, middle, 1.8 * reach)
+    pose = looking(eye, at(0.4 * reach, middle, 0.0))
+    local = np.subtract(wanted, eye) @ rotation(pose.orientation)
+    focal = float(np.min((WIDTH / 2, HEIGHT / 2) / np.abs(local[:, :2] / local[:, 2:]).max(axis=0)))
+    return Camera(WIDTH, HEIGHT, (focal, focal), ((WIDTH - 1) / 2, (HEIGHT - 1) / 2), pose)
 
 
 class CameraSensor:
-    """Takes ten frames a second while the arm's joints are still, and one a second otherwise."""
+    """Takes ten frames a second while the arm waits, and one a second while it moves or grips.
+
+    Only the joints decide that, as they could for a real camera.
+    """
 
     def __init__(self, camera: Camera) -> None:
         self._renderer = Renderer(camera)
         self._taken = -SLOW
-        self._joints = np.zeros(1)
+        self._joints, self._width = np.zeros(1), 0.0
 
     def __call__(self, simulator: Simulator) -> list[Message]:
-        before, self._joints = self._joints, np.array(simulator.world.joints()[:-1])
-        still = np.abs(self._joints - before).max() < STILL * PERIOD
-        if simulator.periods - self._taken < (FAST if still else SLOW):
+        *joints, finger = simulator.world.joints()
+        width = simulator.arm.gripper.width(finger)
+        moving = np.abs(joints - self._joints).max() > MOVING * PERIOD
+        closing = self._width - width > CLOSING * PERIOD
+        self._joints, self._width = np.array(joints), width
+        if simulator.periods - self._taken < (SLOW if moving or closing else FAST):
             return []
         self._taken = simulator.periods
         colour, depth = noisy(*self._renderer.render(simulator.world), simulator.noise)

@@ -1,0 +1,181 @@
+"""camera_node: from an RGB-D camera's topics to ``block_poses``."""
+
+import json
+import math
+import re
+import time
+from collections import deque
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+from rclpy.node import Node
+from sensor_msgs.msg import CameraInfo, Image
+
+from blocks_planner.blocks.names import Names
+from blocks_planner.control.camera import Images, Perceiver
+from blocks_planner.control.senses import STALE_POSES
+from blocks_planner.document import parse_document
+from blocks_planner.episode.scenario_file import load_scenario
+from blocks_planner.episode.scenario_scene import read_colour
+from blocks_planner.errors import InputError
+from blocks_planner.motion.profile import load_arm
+from blocks_planner.motion.table import EXTENT
+from blocks_planner.perception.cube import unit
+from blocks_planner.perception.detector import DEPTH_NOISE, Detector
+from blocks_planner.perception.optics import rays_of
+from blocks_planner.perception.pose import Pose, Vector
+from blocks_planner.ros import images
+from blocks_planner.ros.adapter import Adapter
+from blocks_planner.ros.conversions import SIZES, seconds
+from blocks_planner.ros.health import Problem
+from blocks_planner.ros.images import COLOUR, DEPTH, INFO, SIMULATED_FRAME
+from blocks_planner.ros.parameters import arm_name, bounded, parameter
+from blocks_planner.ros.topics import sensed
+from blocks_planner.sim.camera import overlooking
+from blocks_planner.sim.layout import palette
+
+QUEUE = 8
+"""How many frames one stream may run ahead of the other."""
+TABLE_SHARE, TABLE_GAP = 0.04, 0.01
+"""This share of an image must lie within this many metres of z = 0, or the pose is wrong."""
+
+
+class CameraAdapter(Adapter):
+    """Pairs colour and depth whose stamps are within ``skew`` seconds, and finds the blocks.
+
+    Without a ``pose`` it takes only the simulator's images, whose pose is ``simulated``.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        detector: Detector,
+        pose: Pose | None,
+        simulated: Pose | None,
+        rectified: bool,
+        skew: float,
+    ) -> None:
+        super().__init__(node, Perceiver(detector))
+        self._pose, self._simulated, self._rectified, self._skew = pose, simulated, rectified, skew
+        self._info: CameraInfo | None = None
+        self._waiting: dict[str, deque[Image]] = {n: deque(maxlen=QUEUE) for n in (COLOUR, DEPTH)}
+        self._heard = dict.fromkeys(self._waiting, -math.inf)
+        self._paired, self._refusal = -math.inf, ""
+        node.create_subscription(CameraInfo, INFO, partial(setattr, self, "_info"), sensed(1))
+        for name in self._waiting:
+            node.create_subscription(Image, name, partial(self._hear, name), sensed(2))
+        self.health.checks.append(self._problems)
+
+    def _hear(self, name: str, image: Image) -> None:
+        self._heard[name] = time.monotonic()
+        others, stamp = self._waiting[DEPTH if name == COLOUR else COLOUR], _stamp(image)
+        partner = min(reversed(others), key=lambda o: abs(_stamp(o) - stamp), default=None)
+        if partner is None or abs(_stamp(partner) - stamp) > self._skew:
+            self._waiting[name].append(image)
+            return
+        self._paired = self._heard[name]
+        self._waiting[name].clear()
+        while others.popleft() is not partner:
+            pass
+        if self._info is not None:
+            colour, depth = (image, partner) if name == COLOUR else (partner, image)
+            try:
+                frame = self._images(colour, depth, self._info)
+            except InputError as error:
+                self._refusal = str(error)
+            else:
+                self._refusal = ""
+                self.feed(frame)
+
+    def _images(self, colour: Image, depth: Image, info: CameraInfo) -> Images:
+        frames = [message.header.frame_id.lstrip("/") for message in (colour, depth, info)]
+        pose = self._pose or (self._simulated if frames[0] == SIMULATED_FRAME else None)
+        if pose is None:
+            raise InputError("a real camera needs the parameters camera_pose and colours")
+        camera = images.camera_of(info, pose, self._rectified)
+        sizes = [f"{m.width}x{m.height}" for m in (colour, depth, camera)]
+        if len(set(sizes)) > 1 or len(set(frames) - {""}) > 1:
+            found = (f"{size} in '{frame[:80]}'" for size, frame in zip(sizes, frames, strict=True))
+            raise InputError(
+                "colour is {}, depth {} and camera_info {}; ".format(*found)
+                + "give the depth that the driver has aligned to the colour camera"
+            )
+        frame = Images(_stamp(colour), camera, images.colour_of(colour), images.depth_of(depth))
+        heights = pose.position[2] + frame.depth[::8, ::8] * rays_of(camera)[::8, ::8, 2]
+        if np.mean(np.abs(heights) < TABLE_GAP) < TABLE_SHARE:
+            raise InputError(
+                "the images show no table at z = 0; is the view clear, and is camera_pose that "
+                "of the optical frame (x right, y down, z forward)?"
+            )
+        return frame
+
+    def _problems(self) -> Iterable[Problem]:
+        recent = time.monotonic() - 2 * STALE_POSES
+        silent = [name for name, heard in self._heard.items() if heard < recent]
+        for name in [*silent, *[INFO] * (self._info is None)]:
+            yield Problem(self.node.resolve_topic_name(name), "nothing recent has arrived", True)
+        if not silent and self._paired < recent:
+            text = f"the stamps of colour and depth differ by more than max_skew, {self._skew:g} s"
+            yield Problem("camera", text, error=True)
+        elif not silent and self._refusal:
+            yield Problem("camera", self._refusal, error=True)
+
+
+def build(node: Node) -> Adapter:
+    colours = read_colours(parameter(node, "colours", "", "such as A=red, B=#2277ff"))
+    pose = read_pose(parameter(node, "camera_pose", "", "x y z qx qy qz qw of the optical frame"))
+    name = parameter(node, "scenario", "", "gives the colours and the block size by default")
+    size = 0.04
+    if name or not colours:
+        if pose and not name:
+            raise InputError("name the blocks with the parameter colours, as in A=red, B=#2277ff")
+        scenario = load_scenario(name or "sussman")
+        colours, size = colours or palette(scenario.blocks, scenario.colours), scenario.block_size
+    detector = Detector(
+        colours,
+        bounded(node, "block_size", size, SIZES[1], "the edge of a block, in metres"),
+        bounded(node, "depth_noise", DEPTH_NOISE, 0.02, "its standard deviation, in metres"),
+    )
+    return CameraAdapter(
+        node,
+        detector,
+        pose,
+        None if pose else overlooking(load_arm(arm_name(node))).pose,
+        parameter(node, "rectified", False, "whether the images are free of distortion"),
+        bounded(node, "max_skew", 0.02, 1, "seconds between the stamps of colour and depth"),
+    )
+
+
+def read_colours(text: str) -> dict[str, Vector]:
+    """``A=red, B=#2277ff``. Spaces or semicolons may part the blocks, and a colon stand for =."""
+    names, colours = Names(), {}
+    for entry in filter(None, re.split(r"[\s,;]+", re.sub(r"\s*[=:]\s*", "=", text))):
+        name, _, colour = entry.partition("=")
+        try:
+            if not colour:
+                raise InputError("each entry must be NAME=COLOUR")
+            names.declare(parse_document(json.dumps(name))._replace(label="a name"))
+            colours[name] = read_colour(parse_document(json.dumps(colour))._replace(label="colour"))
+        except InputError as error:
+            raise InputError(f"the parameter colours, at '{entry[:60]}': {error.cause}") from None
+    return colours
+
+
+def read_pose(text: str) -> Pose | None:
+    """Seven numbers, or None for no text."""
+    if not text.strip():
+        return None
+    try:
+        x, y, z, i, j, k, w = map(float, re.findall(r"[^\s,\[\]]+", text))
+    except ValueError:
+        raise InputError("the parameter camera_pose must be 7 numbers: x y z qx qy qz qw") from None
+    if not (math.hypot(x, y, z) < EXTENT and z > 0):
+        raise InputError("the parameter camera_pose must be in metres, and above the table")
+    if not math.isclose(math.hypot(i, j, k, w), 1, abs_tol=0.02):
+        raise InputError("the parameter camera_pose must end in a unit quaternion, qx qy qz qw")
+    return Pose((x, y, z), unit((i, j, k, w)))
+
+
+def _stamp(image: Image) -> float:
+    return seconds(image.header.stamp)

@@ -1,0 +1,111 @@
+"""Between a camera's ROS messages and arrays. Bad input raises ``InputError``."""
+
+import array
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from rclpy.node import Node
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
+
+from blocks_planner.control.camera import Images
+from blocks_planner.control.messages import Message
+from blocks_planner.errors import InputError, unknown
+from blocks_planner.perception.optics import Camera
+from blocks_planner.perception.pose import Pose
+from blocks_planner.ros.conversions import to_time
+
+COLOUR, DEPTH, INFO = "camera/color/image_raw", "camera/depth/image_raw", "camera/color/camera_info"
+SIMULATED_FRAME = "sim_camera_optical_frame"
+MAX_PIXELS = 4096 * 3072
+_CHANNELS = {"rgb8": (3, 1), "bgr8": (3, -1), "rgba8": (4, 1), "bgra8": (4, -1)}
+"""For each encoding, the bytes in a pixel and the direction from red to blue."""
+_DEPTHS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
+"""For each encoding, the type of a pixel and its unit in metres."""
+_MODELS = ("plumb_bob", "rational_polynomial")
+
+
+def colour_of(image: Image) -> NDArray[np.uint8]:
+    """Red, green and blue."""
+    if image.encoding not in _CHANNELS:
+        raise InputError(unknown("colour encoding", image.encoding[:40], _CHANNELS))
+    channels, direction = _CHANNELS[image.encoding]
+    return np.ascontiguousarray(_pixels(image, "u1", channels)[..., :3][..., ::direction])
+
+
+def depth_of(image: Image) -> NDArray[np.float32]:
+    """Metres. Cameras mark a pixel without depth as zero, infinite or NaN; here it is NaN."""
+    if image.encoding not in _DEPTHS:
+        raise InputError(unknown("depth encoding", image.encoding[:40], _DEPTHS))
+    kind, unit = _DEPTHS[image.encoding]
+    depth = _pixels(image, kind, 1)[..., 0] * np.float32(unit)
+    depth[(depth <= 0) | (depth == np.inf)] = np.nan
+    return depth
+
+
+def camera_of(info: CameraInfo, pose: Pose, rectified: bool = False) -> Camera:
+    """The camera of the raw images, or of the ``rectified`` ones, as binned and cropped."""
+    matrix = np.reshape(info.p if rectified else info.k, (3, -1))
+    distortion = () if rectified else tuple(info.d)
+    focal, centre = matrix.diagonal()[:2], matrix[:2, 2]
+    if not (focal.min() > 0 and math.isfinite(matrix.sum() + sum(distortion))):
+        raise InputError("the camera is not calibrated: it gives no focal length")
+    if any(distortion) and (info.distortion_model not in _MODELS or any(distortion[8:])):
+        raise InputError(
+            f"only {' and '.join(_MODELS)} distortion of up to 8 coefficients is undone, not "
+            f"'{info.distortion_model[:40]}'; give rectified images, and rectified:=true"
+        )
+    roi, bins = info.roi, np.maximum((info.binning_x, info.binning_y), 1)
+    width, height = ((roi.width or info.width, roi.height or info.height) // bins).tolist()
+    (fx, fy), (cx, cy) = focal / bins, (centre - (roi.x_offset, roi.y_offset) + 0.5) / bins - 0.5
+    return Camera(width, height, (fx, fy), (cx, cy), pose, distortion)
+
+
+def to_messages(images: Images, frame: str = SIMULATED_FRAME) -> dict[str, Any]:
+    """By topic, as a driver gives them: rgb8, millimetres, and the calibration."""
+    camera = images.camera
+    common = {
+        "header": Header(stamp=to_time(images.stamp), frame_id=frame),
+        "width": camera.width,
+        "height": camera.height,
+    }
+
+    def image(encoding: str, pixels: NDArray[Any]) -> Image:
+        data = array.array("B", pixels.tobytes())
+        return Image(encoding=encoding, step=pixels[0].nbytes, data=data, **common)
+
+    (fx, fy), (cx, cy) = camera.focal, camera.centre
+    matrix = np.array([[fx, 0, cx, 0], [0, fy, cy, 0], [0, 0, 1, 0]], dtype=float)
+    info = CameraInfo(k=matrix[:, :3].ravel(), r=np.eye(3).ravel(), p=matrix.ravel(), **common)
+    info.distortion_model, info.d = "rational_polynomial", [*camera.distortion, *[0.0] * 8][:8]
+    millimetres = np.rint(1000 * np.fmax(images.depth, 0)).astype("<u2")
+    return {INFO: info, COLOUR: image("rgb8", images.colour), DEPTH: image("16UC1", millimetres)}
+
+
+class ImagePublisher:
+    """An observer of an adapter that publishes the ``Images`` it sees."""
+
+    def __init__(self, node: Node) -> None:
+        kinds = {INFO: CameraInfo, COLOUR: Image, DEPTH: Image}
+        self._publishers = {name: node.create_publisher(kinds[name], name, 2) for name in kinds}
+
+    def __call__(self, message: Message) -> None:
+        if isinstance(message, Images):
+            for name, data in to_messages(message).items():
+                self._publishers[name].publish(data)
+
+
+def _pixels(image: Image, kind: str, channels: int) -> NDArray[Any]:
+    """A view of the image as rows, columns and channels, without the padding of its rows."""
+    dtype = np.dtype((">" if image.is_bigendian else "<") + kind)
+    height, width, step, pixel = image.height, image.width, image.step, channels * dtype.itemsize
+    if not 0 < width * height <= MAX_PIXELS:
+        raise InputError(f"an image has 1 to {MAX_PIXELS:,} pixels, not {width}x{height}")
+    if step < width * pixel or len(image.data) < step * height:
+        raise InputError(
+            f"{len(image.data)} bytes in rows of {step} are no {width}x{height} {image.encoding}"
+        )
+    strides = (step, pixel, dtype.itemsize)
+    return np.ndarray((height, width, channels), dtype, image.data, strides=strides)
