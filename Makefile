@@ -13,8 +13,10 @@ endif
 
 .PHONY: demo test clean
 
+# The browser view is for a person at a terminal.
 demo: $(VENV)/.demo
-	$(BIN)/blocks-planner run sussman_drop
+	@if test -t 0 && test -t 1; then view=--view; else view=; fi; \
+	exec $(BIN)/blocks-planner run sussman_drop $$view
 
 test: $(VENV)/.test
 	$(BIN)/ruff check .

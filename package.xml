@@ -9,7 +9,9 @@
   <build_depend>cython3</build_depend>
   <build_depend>python3-dev</build_depend>
 
+  <exec_depend>action_msgs</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>control_msgs</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
@@ -22,14 +24,21 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
+  <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
+  <exec_depend>mcap-ros2-support</exec_depend> <!-- the one rosdep key that installs mcap -->
+  <exec_depend>python3-collada</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-pybullet-pip</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-toppra-pip</exec_depend>
+  <exec_depend>python3-trimesh-pip</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
   <test_depend>launch_testing</test_depend>

@@ -20,7 +20,16 @@ KERNELS = [
 DIRECTIVES = {"language_level": 3, "infer_types": True, "cdivision": True, "auto_pickle": False}
 # pip builds a wheel, and puts the command in bin/ by itself.
 COLCON = not {"install", "develop"}.isdisjoint(sys.argv)
-NODES = ["sim_node", "planner_node", "monitor_node", "executor_node"]
+NODES = [
+    "sim_node",
+    "planner_node",
+    "monitor_node",
+    "executor_node",
+    "bridge_node",
+    "view_node",
+    "camera_node",
+]
+REPLAY = ["matplotlib", "mcap>=1.6", "pillow", "pycollada", "trimesh"]
 ROS_WHEELS = [
     "ros-rclpy[fastrtps]",
     "ros-diagnostic-msgs",
@@ -53,18 +62,19 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         *[("bin", ["resource/blocks-planner"])] * COLCON,
-        *shared("config", "launch", "urdf"),
+        *shared("config", "labs", "launch", "urdf"),
     ],
-    install_requires=["numpy", "scipy", "pybullet", "PyYAML", "rich", "toppra"],
+    install_requires=["numpy", "scipy", "pybullet", "PyYAML", "rich", "toppra", *REPLAY],
     extras_require={
         "ros": ROS_WHEELS,
         "sat": ["python-sat"],
-        "view": ["viser"],
+        "view": ["viser>=1.1.1,<1.2"],
         "test": [
             "Cython",
             "hypothesis",
             "import-linter",
             "mypy",
+            "playwright",
             "pytest>=8,<9",
             "pytest-timeout",
             "pytest-xdist",

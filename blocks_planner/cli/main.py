@@ -11,6 +11,7 @@ from blocks_planner.errors import InputError
 COMMANDS = {
     "run": "play one episode in PyBullet",
     "campaign": "play many seeded episodes, and report rates and intervals",
+    "replay": "show a recording in the browser, or make a GIF of it",
     "plan": "plan for a scenario, or for a PDDL domain and problem",
     "htn": "decompose a task by hierarchical methods",
     "conformant": "plan one sequence for a start that is partly unknown",
@@ -18,6 +19,8 @@ COMMANDS = {
     "mdp": "find the policy of least expected cost",
     "schedule": "fit a plan to durations, deadlines and resources",
     "validate": "check a plan from any source",
+    "explain": "show the atoms, heuristics, search and kernels of a task, and draw them",
+    "lab": "start, check, run and grade the course's labs",
     "export": "write a scenario as a PDDL domain and problem",
     "goal": "give a running ROS system a new goal",
     "status": "say what a running ROS system is doing, and what is wrong",
@@ -25,6 +28,7 @@ COMMANDS = {
     "resume": "go on after a pause, or try a failed goal again",
     "step": "make one move, and pause",
     "cancel": "brake the arm, keep the grip and forget the goal",
+    "check-arm": "check a profile against the running drivers, without moving anything",
 }
 """Each is a module of this folder, with ``configure(parser)`` and ``main(args) -> int``."""
 
@@ -33,6 +37,8 @@ INSTALL = {
     "rclpy": "source a ROS 2 installation, or run pip install '.[ros]' in the checkout",
     "pysat": "pip install python-sat",
     "viser": "pip install viser",
+    "collada": "pip install pycollada",
+    "PIL": "pip install pillow",
     "yaml": "pip install PyYAML",
 }
 

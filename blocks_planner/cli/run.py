@@ -3,16 +3,16 @@
 import json
 import os
 import sys
-import time
 from argparse import ArgumentParser, Namespace
 
 from rich.console import Console
 from rich.text import Text
 
+from blocks_planner.cli import audience
 from blocks_planner.cli.operate import exit_status
 from blocks_planner.cli.plan import positive
 from blocks_planner.cli.trials import add_flags, trial_of
-from blocks_planner.control.messages import Message, Tick
+from blocks_planner.control.messages import Message
 from blocks_planner.control.narration import Narrator
 from blocks_planner.episode.report import Report
 from blocks_planner.episode.runner import Observer
@@ -25,6 +25,7 @@ def configure(parser: ArgumentParser) -> None:
     option = parser.add_argument
     option("scenario", metavar="SCENARIO", help="a file, random, or a name such as sussman_drop")
     add_flags(parser, many=False)
+    audience.add_flags(parser)
     option("--gui", action="store_true", help="show PyBullet's window")
     option(
         "--speed",
@@ -43,14 +44,14 @@ def main(args: Namespace) -> int:
         raise InputError("--gui needs a display, and DISPLAY is not set; --view needs none")
     console = Console(highlight=False)
     observers = [] if args.json else [printer(console)]
-    if args.ros:
-        from blocks_planner.ros.episode import play
+    with audience.Audience(args, trial) as watching:
+        if args.ros:
+            from blocks_planner.ros.episode import play
 
-        report = play(trial, observers, args.gui, args.speed or 1.0, args.namespace)
-    else:
-        if args.speed or args.gui:
-            observers.append(pacer(args.speed or 1.0))
-        report = trial.episode(observers=observers, gui=args.gui).run()
+            speed = args.speed or 1.0
+            report = play(trial, observers, args.gui, speed, args.namespace, watching.attend)
+        else:
+            report = watching.play(trial.episode(observers=observers, gui=args.gui))
     if args.json:
         print(json.dumps(report.as_json()))
     else:
@@ -69,20 +70,6 @@ def printer(console: Console) -> Observer:
             console.print(line, soft_wrap=True)
 
     return show
-
-
-def pacer(speed: float) -> Observer:
-    """Holds simulated time to ``speed`` times the wall clock's, and never hurries to catch up."""
-    due, last = time.monotonic(), 0.0
-
-    def pace(seconds: float, message: Message) -> None:
-        nonlocal due, last
-        if isinstance(message, Tick):
-            now = time.monotonic()
-            due, last = max(due + (seconds - last) / speed, now - 0.05), seconds
-            time.sleep(max(0.0, due - now))
-
-    return pace
 
 
 def summary(report: Report) -> Text:

@@ -12,6 +12,9 @@ NODES = {
     "planner_node": "machines:planner",
     "monitor_node": "machines:monitor",
     "executor_node": "machines:executor",
+    "bridge_node": "drivers.bridge_node:build",
+    "view_node": "view_node:build",
+    "camera_node": "camera_node:build",
 }
 """Each executable's module in this folder, and the function there that builds it on a node."""
 MACHINES = ("planner_node", "monitor_node", "executor_node")

@@ -1,0 +1,70 @@
+"""``replay FILE``: a recording in the browser view, or as a GIF."""
+
+import io
+import math
+import time
+from argparse import ArgumentParser, Namespace
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import track
+
+from blocks_planner.cli.audience import add_port, announce
+from blocks_planner.cli.plan import positive
+from blocks_planner.episode.recording import check_free, create, read_recording
+from blocks_planner.errors import InputError
+from blocks_planner.view.playback import Playback
+
+
+def configure(parser: ArgumentParser) -> None:
+    option = parser.add_argument
+    option("file", type=Path, metavar="FILE", help="from run --record")
+    option("--gif", type=Path, metavar="OUT", help="write an animation; needs no display")
+    option("--overwrite", action="store_true", help="let --gif replace a file")
+    option("--speed", type=positive, metavar="X", help="recorded seconds a second (default: 1)")
+    add_port(parser)
+
+
+def main(args: Namespace) -> int:
+    playback = Playback(read_recording(args.file))
+    if not playback.recording.complete:
+        print(f"the run was cut short; the recording is whole up to {playback.seconds:.2f} s")
+    if args.gif:
+        _animate(playback, args)
+        return 0
+    from blocks_planner.view.replay import ReplayView
+
+    view = ReplayView(playback, args.port, args.speed or 1.0)
+    with closing(view.page), suppress(KeyboardInterrupt):
+        announce(view.page.server.url)
+        print("Ctrl-C ends the replay", flush=True)
+        while True:
+            time.sleep(3600)
+    return 0
+
+
+def _animate(playback: Playback, args: Namespace) -> None:
+    from blocks_planner.view.animation import FRAME, MOST_FRAMES, write_gif
+
+    out = args.gif.expanduser()
+    if out.exists() and out.samefile(args.file.expanduser()):
+        raise InputError("this is the recording itself; give the animation another name", str(out))
+    check_free(out, args.overwrite)
+    slowest = math.ceil(playback.seconds / FRAME / MOST_FRAMES * 10) / 10
+    if args.speed and args.speed < slowest:
+        cause = f"an animation has at most {MOST_FRAMES} frames, so --speed must be {slowest:g}"
+        raise InputError(f"{cause} or more")
+    console, speed, gif = Console(stderr=True), args.speed or max(slowest, 1.0), io.BytesIO()
+    bar = partial(
+        track,
+        description="drawing",
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )
+    write_gif(playback, gif, speed, bar)
+    with create(out, args.overwrite) as file:
+        file.write(gif.getvalue())
+    print(f"wrote {out}: {playback.seconds:.1f} s at {speed:g}× speed, {gif.tell() / 1e3:.0f} kB")

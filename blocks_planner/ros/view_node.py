@@ -1,0 +1,86 @@
+"""view_node: the browser view of a running system, simulated or real."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, get_args, get_type_hints
+
+from rcl_interfaces.srv import SetParameters
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from std_srvs.srv import Trigger
+
+from blocks_planner.control.messages import Command, Goal, Message, Simulated
+from blocks_planner.episode.rig import rig_of
+from blocks_planner.errors import InputError
+from blocks_planner.ros.adapter import Adapter
+from blocks_planner.ros.machines import arm_of
+from blocks_planner.ros.parameters import bounded, parameter, trusts_simulator
+from blocks_planner.ros.sim_node import MEDDLE
+from blocks_planner.view import PORT
+from blocks_planner.view.desk import Desk
+
+if TYPE_CHECKING:
+    from blocks_planner.view.live import LiveView
+
+
+class Remote:
+    """The operator's commands and the simulator's speed, which go by services and not topics."""
+
+    def __init__(self, node: Node) -> None:
+        commands = get_args(get_type_hints(Command)["do"])
+        self._clients = {do: node.create_client(Trigger, do) for do in commands}
+        self._parameters = node.create_client(SetParameters, "sim_node/set_parameters")
+
+    def obey(self, message: Message) -> None:
+        # A request that waited for a monitor would move the arm at some later moment.
+        if isinstance(message, Command) and self._clients[message.do].service_is_ready():
+            self._clients[message.do].call_async(Trigger.Request())
+
+    def set_speed(self, speed: float) -> None:
+        setting = Parameter("speed", value=speed).to_parameter_msg()
+        self._parameters.call_async(SetParameters.Request(parameters=[setting]))
+
+    def beside(self, simulator: Adapter, desk: Desk) -> Callable[[Message], None]:
+        """An observer that joins ``desk`` to the simulator's own node."""
+
+        def observe(message: Message) -> None:
+            for answer in desk.handle(message) if isinstance(message, desk.inputs) else ():
+                self.obey(answer)
+                if isinstance(answer, Goal | Command):
+                    simulator.emit([answer])
+                else:
+                    simulator.post(answer)
+
+        return observe
+
+
+class ViewAdapter(Adapter):
+    def __init__(self, node: Node, view: "LiveView", remote: Remote) -> None:
+        self._view, self._trusting = view, trusts_simulator(node)
+        super().__init__(node, view.desk, MEDDLE)
+        self.observers.append(remote.obey)
+
+    def feed(self, message: Message, now: float | None = None) -> None:
+        """Beside a real arm, the page never has a simulator's controls."""
+        if self._trusting or not isinstance(message, Simulated):
+            super().feed(message, now)
+
+    def close(self) -> None:
+        self._view.page.close()
+
+
+def build(node: Node) -> ViewAdapter:
+    try:
+        from blocks_planner.view.live import LiveView
+    except ModuleNotFoundError as error:
+        raise InputError(f"the view needs {error.name}: pip install viser") from None
+    port = parameter(node, "port", PORT, "on 127.0.0.1; the next free one is taken, and 0 is any")
+    if port and not 1024 <= port <= 65000:
+        raise InputError(f"the parameter port must be from 1024 to 65000, or 0, not {port}")
+    speed = bounded(node, "speed", 1.0, 100, "that the simulator starts with")
+    remote, own_time = Remote(node), node.get_parameter("use_sim_time").value
+    title = f"blocks_planner {node.get_namespace().strip('/')}"
+    view = LiveView(
+        rig_of(arm_of(node)), port, title, speed if own_time else None, remote.set_speed
+    )
+    node.get_logger().info(f"the view is at {view.page.server.url}")
+    return ViewAdapter(node, view, remote)

@@ -1,0 +1,96 @@
+"""Where the camera and the ghost towers stand."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from blocks_planner.blocks.domain import Towers
+from blocks_planner.episode.rig import Skeleton
+from blocks_planner.perception.cube import Array, about_z
+from blocks_planner.perception.pose import Pose, Vector
+
+FOV = math.radians(32)
+"""From the top of the picture to the bottom."""
+
+
+class Camera(NamedTuple):
+    """``axes`` has the rows right, up and backward."""
+
+    eye: Array
+    target: Array
+    axes: Array
+
+    def project(self, points: ArrayLike, width: int, height: int) -> Array:
+        """Pixels, from the top left."""
+        local = (np.asarray(points) - self.eye) @ self.axes.T
+        scale = height / 2 / math.tan(FOV / 2) / np.maximum(-local[..., 2:], 0.01)
+        return local[..., :2] * scale * (1, -1) + (width / 2, height / 2)
+
+
+def camera_for(points: ArrayLike, azimuth: float, elevation: float, aspect: float) -> Camera:
+    """The nearest camera in that direction from the middle of ``points`` that sees them all."""
+    right = np.array([-math.sin(azimuth), math.cos(azimuth), 0.0])
+    back = np.array([math.cos(azimuth), math.sin(azimuth), math.tan(elevation)])
+    back *= math.cos(elevation)
+    axes = np.array([right, np.cross(back, right), back])
+    local = np.asarray(points) @ axes.T
+    # Each side of the view's pyramid is pushed in until it touches a point.
+    slopes = math.tan(FOV / 2) * np.array([aspect, 1.0])
+    high = (local[:, :2] + slopes * local[:, 2:]).max(axis=0)
+    low = (local[:, :2] - slopes * local[:, 2:]).min(axis=0)
+    middle, depth = (high + low) / 2, ((high - low) / 2 / slopes).max()
+    eye, target = np.array([[*middle, depth], [*middle, local[:, 2].mean()]]) @ axes
+    return Camera(eye, target, axes)
+
+
+def padded(points: Iterable[ArrayLike], margin: float) -> Array:
+    """Points that far from each of ``points``, along each axis."""
+    steps = np.vstack([np.eye(3), -np.eye(3)]) * margin
+    return (np.array(list(points))[:, None] + steps).reshape(-1, 3)
+
+
+def clearest(facing: float, places: ArrayLike, size: float) -> float:
+    """The azimuth, a little to one side of ``facing``, from which fewest blocks hide others."""
+    points = np.reshape(places, (-1, 3))
+    gaps = points[:, None] - points
+
+    def hidden(azimuth: float) -> int:
+        cos, sin = math.cos(azimuth), math.sin(azimuth)
+        across, depth = gaps @ (-sin, cos, 0), gaps @ (cos, sin, 0)
+        return int(np.sum((abs(across) < 1.3 * size) & (size < depth) & (depth < 4 * size)))
+
+    return min((facing + turn for turn in (0.6, 0.9, 0.3, 1.1)), key=hidden)
+
+
+def ghost_poses(skeleton: Skeleton, goal: Towers, size: float, azimuth: float) -> dict[str, Pose]:
+    """The goal's towers to the right of the arm's base, in rows that face the camera."""
+    cos, sin = math.cos(azimuth), math.sin(azimuth)
+    (x, y), poses = skeleton.centre, {}
+    for index, tower in enumerate(goal):
+        row, column = divmod(index, 6)
+        ahead, aside = -5 * size * row, 0.4 * skeleton.reach + 1.6 * size * column
+        for level, block in enumerate(tower):
+            place = x + ahead * cos - aside * sin, y + ahead * sin + aside * cos
+            poses[block] = Pose((*place, (level + 0.5) * size), about_z(azimuth))
+    return poses
+
+
+def landing(
+    eye: ArrayLike, pointer: ArrayLike, others: Mapping[str, Pose], size: float
+) -> Vector | None:
+    """Where a dragged block would rest: on the tower under the pointer, or else on the table."""
+    origin = np.asarray(eye, float)
+    ray = np.subtract(pointer, origin) / math.dist(np.asarray(pointer), origin)
+    centres = np.array([pose.position for pose in others.values()]).reshape(-1, 3)
+    hits = centres[np.linalg.norm(np.cross(centres - origin, ray), axis=1) < 0.7 * size]
+    if len(hits):
+        x, y, _ = hits[np.argmin((hits - origin) @ ray)].tolist()
+        tower = centres[np.linalg.norm(centres[:, :2] - (x, y), axis=1) < size / 2]
+        return x, y, float(tower[:, 2].max()) + size
+    if ray[2] >= 0:
+        return None
+    x, y, _ = (origin + ray * (size / 2 - origin[2]) / ray[2]).tolist()
+    return x, y, size / 2

@@ -1,0 +1,156 @@
+"""The arm, the table, the blocks and the goal's ghosts, in viser's 3D scene."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import viser
+
+from blocks_planner.episode.rig import Rig, Shape, articulate, position_of
+from blocks_planner.motion.table import Table
+from blocks_planner.perception.pose import Pose, Vector
+from blocks_planner.view.framing import FOV, camera_for, clearest, ghost_poses, padded
+from blocks_planner.view.story import Sight, Story
+
+STILL = 2e-4
+"""A change of less than this, in metres or radians, is not sent."""
+TABLE_COLOUR = (176, 162, 138)
+
+
+class Scene:
+    """Sends only what has changed. ``on_block`` is told of each block that appears."""
+
+    def __init__(self, server: viser.ViserServer, rig: Rig) -> None:
+        self._server, self._scene, self._rig = server, server.scene, rig
+        self.on_block: Callable[[str, viser.BoxHandle], None] = lambda name, box: None
+        self._sight = Sight()
+        self._table: Table | None = None
+        self._goal: object = None
+        self._blocks: dict[str, tuple[viser.BoxHandle, viser.LabelHandle]] = {}
+        self._poses: dict[str, Pose] = {}
+        self._looks: dict[str, object] = {}
+        self._angles: dict[str, float] = {}
+        skeleton = rig.skeleton
+        self._framed, self._azimuth = False, skeleton.facing + 0.6
+        root = self._scene.add_frame("/arm", False, **_placed(skeleton.base))
+        self._links = {skeleton.root: root}
+        for index, joint in enumerate(skeleton.joints):
+            name = f"{self._links[joint.parent].name}/{index}"
+            pose = articulate(joint, position_of(joint, skeleton.home))
+            self._links[joint.child] = self._scene.add_frame(name, False, **_placed(pose))
+        self._moving = [joint for joint in skeleton.joints if joint.kind != "fixed"]
+        for index, shape in enumerate(skeleton.shapes):
+            self._add_shape(f"{self._links[shape.link].name}/shape{index}", shape)
+        self._aim([])
+
+    def draw(self, sight: Sight, story: Story) -> None:
+        last, self._sight = self._sight, sight
+        if sight.joints is not last.joints:
+            self._draw_arm(sight)
+        if sight.frames is not last.frames:
+            self._draw_blocks(sight)
+        if (table := story.table or self._rig.skeleton.table) != self._table:
+            self._draw_table(table)
+        if (goal := (story.status.goal, len(sight.frames))) != self._goal:
+            self._goal = goal
+            self._draw_goal(sight, story)
+
+    def _add_shape(self, name: str, shape: Shape) -> None:
+        scene, (width, _, height) = self._scene, shape.size
+        common = {"color": _rgb(shape.colour), **_placed(shape.pose)}
+        if shape.kind == "box":
+            scene.add_box(name, dimensions=shape.size, **common)
+        elif shape.kind == "cylinder":
+            scene.add_cylinder(name, width / 2, height, **common)
+        elif shape.kind == "sphere":
+            scene.add_icosphere(name, width / 2, **common)
+        else:
+            vertices, faces = self._rig.meshes[shape.mesh]
+            scene.add_mesh_simple(name, vertices, faces, scale=shape.size, **common)
+
+    def _draw_arm(self, sight: Sight) -> None:
+        for joint in self._moving:
+            angle = position_of(joint, sight.joints)
+            if math.isfinite(angle) and abs(angle - self._angles.get(joint.name, math.inf)) > STILL:
+                self._angles[joint.name] = angle
+                position, (x, y, z, w) = articulate(joint, angle)
+                if joint.kind == "prismatic":
+                    self._links[joint.child].position = position
+                else:
+                    self._links[joint.child].wxyz = w, x, y, z
+
+    def _draw_blocks(self, sight: Sight) -> None:
+        poses, size = sight.poses(), sight.latest.size
+        for name, pose in poses.items():
+            if name not in self._blocks:
+                # Nodes are numbered, since a block's name may hold a slash.
+                node = f"/blocks/{len(self._blocks)}"
+                box = self._scene.add_box(node, dimensions=(size,) * 3, **_placed(pose))
+                self._blocks[name], self._poses[name] = (box, self._label(node, name)), pose
+                self.on_block(name, box)
+            (box, label), old = self._blocks[name], self._poses[name]
+            if (look := (sight.colour(name), sight.unseen(name), size)) != self._looks.get(name):
+                self._looks[name], (colour, unseen, _) = look, look
+                box.color, box.dimensions, box.visible = _rgb(colour), (size,) * 3, True
+                box.wireframe, label.text = unseen, name + "?" * unseen
+            if math.dist(pose[0], old[0]) > STILL or math.dist(pose[1], old[1]) > 10 * STILL:
+                self._poses[name], (x, y, z, w) = pose, pose.orientation
+                box.position, box.wxyz = pose.position, (w, x, y, z)
+        for name in self._looks.keys() - poses.keys():
+            self._blocks[name][0].visible = False
+            del self._looks[name]
+
+    def _draw_table(self, table: Table) -> None:
+        self._table, ((x0, x1), (y0, y1)) = table, table
+        middle, extent = ((x0 + x1) / 2, (y0 + y1) / 2, -0.0152), (x1 - x0, y1 - y0, 0.03)
+        self._scene.add_box("/table", TABLE_COLOUR, extent, position=middle, cast_shadow=False)
+
+    def _draw_goal(self, sight: Sight, story: Story) -> None:
+        skeleton, size = self._rig.skeleton, sight.latest.size
+        blocks = [pose.position for pose in sight.poses().values()]
+        if not self._framed:
+            self._azimuth = clearest(skeleton.facing, blocks, size)
+        ghosts = ghost_poses(skeleton, story.goal(sight), size, self._azimuth)
+        self._scene.remove_by_name("/goal")
+        self._scene.add_frame("/goal", False)
+        for index, (name, pose) in enumerate(ghosts.items()):
+            node, colour, edges = f"/goal/{index}", _rgb(sight.colour(name)), (0.96 * size,) * 3
+            self._scene.add_box(
+                node, colour, edges, opacity=0.4, cast_shadow=False, **_placed(pose)
+            )
+            self._label(node, name, 0.8)
+        places = [pose.position for pose in ghosts.values()]
+        if places:
+            x, y, _ = np.mean(places, axis=0)
+            top = max(z for _, _, z in places) + 1.2 * size
+            self._label("/goal", "goal").position = x, y, top
+        if not self._framed and blocks:
+            self._framed = bool(places)
+            self._aim([*places, *blocks])
+
+    def _label(self, parent: str, text: str, scale: float = 0.9) -> viser.LabelHandle:
+        return self._scene.add_label(
+            f"{parent}/label", text, anchor="center-center", font_screen_scale=scale
+        )
+
+    def _aim(self, places: list[Vector]) -> None:
+        """Have a page start with the arm and ``places`` in sight."""
+        skeleton = self._rig.skeleton
+        links = (frame[:3, 3] for frame in skeleton.frames(skeleton.home).values())
+        points = padded([*links, *places], 0.16 * skeleton.reach)
+        camera = camera_for(points, self._azimuth, 0.42, aspect=1.0)
+        initial = self._server.initial_camera
+        initial.position, initial.look_at, initial.fov = camera.eye, camera.target, FOV
+        for client in self._server.get_clients().values():
+            client.camera.position, client.camera.look_at = camera.eye, camera.target
+
+
+def _placed(pose: Pose) -> dict[str, Any]:
+    x, y, z, w = pose.orientation
+    return {"position": pose.position, "wxyz": (w, x, y, z)}
+
+
+def _rgb(colour: Vector) -> tuple[int, int, int]:
+    red, green, blue = (round(255 * min(max(part, 0.0), 1.0)) for part in colour)
+    return red, green, blue

@@ -1,0 +1,81 @@
+"""A viser server that only its own page, on this machine, can talk to.
+
+Any page in a browser may open a socket to loopback, and viser accepts them all. Whoever holds that
+socket can press every button, so each request passes ``refusal`` first.
+"""
+
+import io
+import re
+from contextlib import redirect_stdout
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import viser
+from websockets.asyncio import server as sockets
+from websockets.datastructures import Headers
+from websockets.http11 import Request, Response
+
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
+
+
+def refusal(request: Request) -> str:
+    """Why a request is turned away, if it is."""
+    hosts, origins = request.headers.get_all("Host"), request.headers.get_all("Origin")
+    # Another site's name can be made to resolve to loopback. A tunnel may change the port.
+    if len(hosts) != 1 or not _LOOPBACK.fullmatch(hosts[0]):
+        return "the view answers only to 127.0.0.1 and localhost"
+    if origins not in ([], [f"http://{hosts[0]}"]):
+        return "the view answers only to its own page"
+    # A query can point the page at another server, which could then run scripts in it.
+    if request.path != "/":
+        return "the view is at /, and takes no query"
+    return ""
+
+
+class Server(viser.ViserServer):
+    """Listens on ``port`` or the next free one, and prints nothing."""
+
+    def __init__(self, port: int) -> None:
+        page = (Path(viser.__file__).parent / "client/build/index.html").read_bytes()
+        self._page = page.replace(b"<title>Viser</title>", b"<title>blocks_planner</title>")
+        serve, guarded = sockets.serve, []
+
+        def guard(*args: Any, **options: Any) -> Any:
+            guarded.append(True)
+            options["process_request"] = self._answer
+            return serve(*args, **options)
+
+        # viser has no hook for requests.
+        with patch.object(sockets, "serve", guard), redirect_stdout(io.StringIO()):
+            super().__init__("127.0.0.1", port, verbose=False)
+        if not guarded:
+            self.stop()
+            raise RuntimeError(f"the view cannot guard the socket of viser {viser.__version__}")
+        self.url = f"http://127.0.0.1:{self.get_port()}"
+
+    def request_share_url(self, verbose: bool = True) -> None:
+        """Never opens viser's tunnel to the internet, even if a page asks."""
+
+    def stop(self) -> None:
+        with redirect_stdout(io.StringIO()):
+            super().stop()
+
+    def _answer(self, connection: sockets.ServerConnection, request: Request) -> Response | None:
+        if reason := refusal(request):
+            return connection.respond(HTTPStatus.FORBIDDEN, reason + "\n")
+        if request.headers.get_all("Upgrade"):
+            return None
+        policy = (
+            f"default-src 'self' ws://{request.headers['Host']} data: blob: 'unsafe-inline' "
+            "'unsafe-eval'; frame-ancestors 'none'"
+        )
+        headers = {
+            "Content-Type": "text/html; charset=utf-8",
+            "Content-Length": str(len(self._page)),
+            "Content-Security-Policy": policy,
+            "Cross-Origin-Opener-Policy": "same-origin",
+            "Connection": "close",
+        }
+        return Response(HTTPStatus.OK, "OK", Headers(headers), self._page)

@@ -1,0 +1,110 @@
+"""What there is to show at one moment, gathered from the loop's messages.
+
+Both halves are immutable, so another thread may draw them while the loop goes on.
+"""
+
+import math
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from blocks_planner.blocks.domain import Towers, towers_of
+from blocks_planner.blocks.goals import parse_goal
+from blocks_planner.control.messages import Joints, Message, Plan, Poses, Simulated, Status, Verdict
+from blocks_planner.control.narration import Narrator, Tone
+from blocks_planner.errors import InputError
+from blocks_planner.motion.table import Table
+from blocks_planner.perception.pose import Pose, Vector
+from blocks_planner.sim.simulator import Meddle, Refused
+
+UNSEEN = 1.0
+"""Seconds of frames without a block, after which it is drawn as a guess."""
+PLAIN: Vector = (0.8, 0.65, 0.45)
+KEPT_EVENTS = 100
+
+
+class Sight(NamedTuple):
+    """The joints, and the last frame in which each block was seen."""
+
+    joints: Mapping[str, float] = MappingProxyType({})
+    frames: Mapping[str, Poses] = MappingProxyType({})
+    latest: Poses = Poses(0.0, {}, 0.04)
+
+    def after(self, message: Joints | Poses) -> "Sight":
+        if isinstance(message, Joints):
+            return Sight({**self.joints, **message.positions}, self.frames, self.latest)
+        return Sight(self.joints, {**self.frames, **dict.fromkeys(message.poses, message)}, message)
+
+    def poses(self) -> dict[str, Pose]:
+        poses = ((name, frame.poses[name]) for name, frame in self.frames.items())
+        return {name: pose for name, pose in poses if math.isfinite(sum(pose[0] + pose[1]))}
+
+    def colour(self, block: str) -> Vector:
+        return self.frames[block].colours.get(block, PLAIN)
+
+    def unseen(self, block: str) -> bool:
+        return abs(self.latest.stamp - self.frames[block].stamp) > UNSEEN
+
+
+class Event(NamedTuple):
+    seconds: float
+    topic: str
+    text: str
+    tone: Tone = "plain"
+    verdict: Verdict | None = None
+
+
+class Story(NamedTuple):
+    """``table`` is None unless a simulator has announced itself."""
+
+    status: Status = Status(0, "idle")
+    plan: Plan | None = None
+    verdict: Verdict | None = None
+    events: tuple[Event, ...] = ()
+    table: Table | None = None
+
+    def goal(self, sight: Sight) -> Towers:
+        try:
+            return towers_of(parse_goal(self.status.goal, sight.frames))
+        except InputError:
+            return ()
+
+    def steps(self) -> list[str]:
+        """The plan for the present goal, of which ``status.step`` are done."""
+        if self.plan is None or self.plan.goal_id != self.status.goal_id or not self.status.steps:
+            return []
+        return [f"({' '.join(step)})" for step in self.plan.steps]
+
+
+class Teller:
+    """Keeps ``story`` up to date. It stays the same object until there is something new."""
+
+    inputs = (Status, Plan, Verdict, Simulated, Meddle, Refused)
+
+    def __init__(self) -> None:
+        self.story, self._narrator = Story(), Narrator()
+
+    def hear(self, seconds: float, message: Message) -> list[Event]:
+        """Returns the events that ``message`` adds."""
+        story, lines = self.story, self._narrator.lines(message)
+        events = [Event(seconds, *line) for line in lines]
+        match message:
+            case Status() if vars(message) != vars(story.status) | {"serial": message.serial}:
+                same = message.goal_id == story.status.goal_id
+                story = story._replace(status=message, verdict=story.verdict if same else None)
+            case Plan(status="solved") if lines:
+                story = story._replace(plan=message)
+                events = [events[0]._replace(text=lines[0].text.partition(": ")[0])]
+            case Verdict():
+                story = story._replace(verdict=message)
+                events = [events[0]._replace(verdict=message)]
+            case Simulated() if message.table != story.table:
+                story = story._replace(table=message.table)
+            case Meddle(do, block):
+                events = [Event(seconds, "by hand", f"{do} {block or ''}")]
+            case Refused(reason):
+                events = [Event(seconds, "refused", reason, "bad")]
+        if events:
+            story = story._replace(events=(*story.events, *events)[-KEPT_EVENTS:])
+        self.story = story
+        return events

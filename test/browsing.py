@@ -1,0 +1,121 @@
+"""The command as a process that serves a view, and two visitors: Chromium and a bare socket."""
+
+import os
+import re
+import shutil
+import struct
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from html import unescape
+
+import viser
+from msgspec import msgpack
+from websockets.sync.client import connect
+from zstandard import decompress
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+LAPTOP = {"width": 1366, "height": 700}
+
+
+def chromium():
+    names = filter(None, [os.environ.get("CHROMIUM"), "chromium", "chromium-browser"])
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        with playwright.chromium.launch(executable_path=chromium(), args=FLAGS) as opened:
+            yield opened
+
+
+@contextmanager
+def serving(*words):
+    """The process of ``blocks-planner WORDS``, and its view's address."""
+    command = [sys.executable, "-m", "blocks_planner", *map(str, words), "--port", "0"]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, text=True, **pipes) as process:
+        try:
+            said = ""
+            while not (found := re.search(r"http://\S+", said)):
+                line = process.stdout.readline()
+                assert line, said
+                said += line
+            yield process, found[0]
+        finally:
+            process.kill()
+
+
+class Visitor:
+    """Speaks viser's protocol as its page does, at a small part of a browser's cost."""
+
+    def __init__(self, url, origin=None):
+        self.socket = connect(
+            url.replace("http", "ws"),
+            origin=origin or url,
+            subprotocols=[f"viser-v{viser.__version__}"],
+            max_size=None,
+            proxy=None,
+        )
+        self.heard, self.html = [], {}
+        self.send(
+            "ViewerCameraMessage",
+            wxyz=(1, 0, 0, 0), position=(1, 0, 1), look_at=(0, 0, 0),
+            up_direction=(0, 0, 1), fov=1.0, near=0.01, far=100.0,
+            image_width=800, image_height=600,
+        )
+
+    def send(self, kind, **fields):
+        self.socket.send(msgpack.encode({"type": kind, **fields}))
+
+    def until(self, condition, seconds=60):
+        deadline = time.monotonic() + seconds
+        while not (found := condition()):
+            assert time.monotonic() < deadline, self.text
+            with suppress(TimeoutError):
+                self._take(self.socket.recv(0.1))
+        return found
+
+    @property
+    def text(self):
+        """What the panels say."""
+        tagged = "".join(html for html in self.html.values() if not html.startswith("<style>"))
+        return " ".join(unescape(re.sub("<[^>]*>", " ", tagged)).split())
+
+    def sees(self, words):
+        self.until(lambda: words in self.text)
+
+    def made(self, kind):
+        return [message for message in self.heard if message["type"] == kind]
+
+    def choose(self, option):
+        """Press the button, or pick the menu's entry, of that name."""
+        self._set(lambda props: option in props.get("options", ()), option)
+
+    def enter(self, label, value):
+        self._set(lambda props: props.get("label") == label, value)
+        for form in self.made("GuiFormMessage"):
+            self.send("GuiFormSubmitMessage", uuid=form["uuid"])
+
+    def _set(self, wanted, value):
+        control, *_ = self.until(lambda: [m for m in self.heard if wanted(m.get("props", {}))])
+        self.send("GuiUpdateMessage", uuid=control["uuid"], updates={"value": value})
+
+    def _take(self, frame):
+        whole, packed = struct.unpack_from("<QQ", frame)
+        for message in msgpack.decode(decompress(frame[16 : 16 + packed], whole))["messages"]:
+            self.heard.append(message)
+            fields = message.get("props") or message.get("updates") or {}
+            if "content" in fields:
+                self.html[message["uuid"]] = fields["content"]
