@@ -4,19 +4,31 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import count
 from threading import Thread
 from typing import Any, Protocol
 
 from rclpy.duration import Duration
 from rclpy.node import Node
 
-from blocks_planner.control.messages import JointCommand, Message, Search, Shutdown, Tick
+from blocks_planner.control.messages import (
+    JointCommand,
+    Joints,
+    Message,
+    Poses,
+    Search,
+    Shutdown,
+    Tick,
+)
 from blocks_planner.errors import InputError
 from blocks_planner.ros.health import Health, every
+from blocks_planner.ros.inbox import Inbox
 from blocks_planner.ros.parameters import world_frame
 from blocks_planner.ros.topics import Topics, standard_topics
 
 TICK = 0.05
+GLANCE = 3
+"""Ticks between a dozing node's looks at its sensors."""
 UNHEARD = 1.0
 """Seconds that a trajectory may wait for a controller. Later it would be a surprise."""
 
@@ -49,19 +61,20 @@ class Adapter:
         }
         self.exit_status: int | None = None
         """Set it to end the process."""
-        self._clock, self._ticked = node.get_clock(), 0.0
+        self.inbox, self._ticked, self._beats = Inbox(node), 0.0, count()
         self._posted: deque[Message] = deque()
         self._unheard: dict[type[Message], tuple[float, Message]] = {}
         self._wake = node.create_guard_condition(self._take_posted)
         for kind, topic in self.topics.items():
-            if kind in party.inputs:
-                node.create_subscription(
-                    topic.type, topic.name, partial(self.receive, kind), topic.heard
-                )
+            receive = partial(self.receive, kind)
+            if kind in party.inputs and kind in (Joints, Poses):
+                self.inbox.subscribe(topic, receive)
+            elif kind in party.inputs:
+                node.create_subscription(topic.type, topic.name, receive, topic.heard)
         every(node, TICK, self._on_timer)
 
     def now(self) -> float:
-        return self._clock.now().nanoseconds * 1e-9
+        return self.inbox.now()
 
     def receive(self, kind: type[Message], data: Any) -> None:
         """Take a ROS message from the topic of ``kind``."""
@@ -128,6 +141,8 @@ class Adapter:
             self.feed(self._posted.popleft())
 
     def _on_timer(self) -> None:
+        if next(self._beats) % GLANCE == 0:
+            self.inbox.catch_up()
         now = time.monotonic()
         if now - self._ticked > TICK / 2:
             self._tick(self.now())

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -36,8 +36,12 @@ def play(
     gui: bool = False,
     speed: float = 1.0,
     namespace: str = "",
+    attend: Callable[[sim_node.SimAdapter], Callable[[], bool]] | None = None,
 ) -> Report:
-    """As ``trial.episode().run()``, but by the wall clock, so no two runs are quite the same."""
+    """As ``trial.episode().run()``, but by the wall clock, so no two runs are quite the same.
+
+    ``attend`` is given the simulator's adapter, and returns what says to stay on after the goal.
+    """
     trial.options.settings()  # A wrong name is refused here, once.
     options = {name: value for name, value in trial.options._asdict().items() if value is not None}
     names = [*MACHINES, *["camera_node"] * (trial.options.perception == "camera")]
@@ -57,6 +61,7 @@ def play(
         children = {n: stack.enter_context(child(n, quiet, stdout=sys.stderr)) for n in names}
         adapter = sim_node.build(node, watched=(Request, Plan, Outcome, Verdict))
         adapter.observers += [partial(_tell, observer, adapter) for observer in observers]
+        stay = attend(adapter) if attend else bool
         dead: list[str] = []
 
         def bury() -> list[str]:
@@ -71,13 +76,13 @@ def play(
             ]
             while not (caught or bury() or all(map(node.count_publishers, topics))):
                 time.sleep(0.02)
-            spin(lambda: caught or dead or adapter.staged.over)
+            spin(lambda: caught or dead or (adapter.staged.over and not stay()))
         for process in children.values():
             process.terminate()
-        if caught:
+        if caught and not adapter.staged.over:
             raise KeyboardInterrupt
         report = adapter.report()
-        if dead:
+        if dead and not adapter.staged.over:
             return report._replace(status="node_died", reason=f"{dead[0]} ended early")
         return report
 

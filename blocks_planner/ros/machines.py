@@ -15,11 +15,14 @@ from blocks_planner.control.machine import Machine
 from blocks_planner.control.messages import (
     ArmCommand,
     Command,
+    Dispatch,
+    Goal,
     GripperCommand,
     JointCommand,
     Joints,
     Message,
     Outcome,
+    Request,
     Simulated,
     Status,
 )
@@ -27,22 +30,19 @@ from blocks_planner.control.monitor import Monitor
 from blocks_planner.control.narration import Narrator
 from blocks_planner.control.planner import Planner
 from blocks_planner.control.settings import Settings, Solver, solver, strategy
-from blocks_planner.motion.arm import Arm
-from blocks_planner.motion.profile import load_arm
 from blocks_planner.planning.result import Limits, Result
 from blocks_planner.planning.strips import State
 from blocks_planner.ros.adapter import Adapter
+from blocks_planner.ros.drivers.description import arm_of
 from blocks_planner.ros.health import Problem
 from blocks_planner.ros.markers import Markers
-from blocks_planner.ros.parameters import arm_name, bounded, parameter, trusts_simulator
+from blocks_planner.ros.parameters import bounded, parameter, trusts_simulator
 from blocks_planner.ros.rivals import Rivals, require_alone
 from blocks_planner.ros.terminal import printable
 
 COMMANDS = get_args(get_type_hints(Command)["do"])
-
-
-def arm_of(node: Node) -> Arm:
-    return load_arm(arm_name(node))
+WORK = (Goal, Command, Request, Dispatch)
+DOZE_AFTER = 1.5
 
 
 def settings_of(node: Node) -> Settings:
@@ -70,7 +70,9 @@ class MachineAdapter(Adapter):
         self._rivals = Rivals(node, commands)
         self._awaits = parameter(node, "simulation", False, "stay silent until sim_node announces")
         self._announced = False
+        self._busy_at = 0.0
         self.health.checks.append(self._problems)
+        self.observers.append(self._pace)
 
     def receive(self, kind: type[Message], data: Any) -> None:
         if kind is Joints:
@@ -78,7 +80,10 @@ class MachineAdapter(Adapter):
         super().receive(kind, data)
 
     def feed(self, message: Message, now: float | None = None) -> None:
-        if isinstance(message, Simulated) and self.senses.settings.trust_simulator:
+        if isinstance(message, WORK):
+            self.inbox.catch_up()
+            now = None
+        elif isinstance(message, Simulated) and self.senses.settings.trust_simulator:
             if message.arm != (own := self.senses.arm.name):
                 text = f"the simulated arm is '{message.arm}', but the parameter arm is '{own}'"
                 self.health.complain(self.topics[Simulated].name, text)
@@ -100,7 +105,16 @@ class MachineAdapter(Adapter):
                 return
         super().publish(message)
 
+    def _pace(self, message: Message) -> None:
+        match message:
+            case Status(status="planning" | "executing") | Outcome(state="running"):
+                self._busy_at = time.monotonic()
+            case _ if isinstance(message, WORK):
+                self._busy_at = time.monotonic()
+        self.inbox.doze(time.monotonic() - self._busy_at > DOZE_AFTER)
+
     def _problems(self) -> Iterable[Problem]:
+        self.inbox.catch_up()
         senses = self.senses
         if Joints in self.party.inputs and (silence := senses.silence()):
             yield Problem(silence[0].removeprefix("no_"), silence[1], error=True)

@@ -1,4 +1,4 @@
-"""Node parameters. They are read once, at the start."""
+"""Node parameters. Nearly all are read once, at the start, and so are declared read-only."""
 
 from typing import TypeVar
 
@@ -11,10 +11,10 @@ T = TypeVar("T", bool, int, float, str)
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
-def parameter(node: Node, name: str, default: T, description: str = "") -> T:
+def parameter(node: Node, name: str, default: T, description: str = "", fixed: bool = True) -> T:
     """The value, of the type of ``default``. ROS would refuse ``speed:=2`` for want of a point."""
     if not node.has_parameter(name):
-        about = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
+        about = ParameterDescriptor(description=description, read_only=fixed, dynamic_typing=True)
         node.declare_parameter(name, default, about)
     value, kind = node.get_parameter(name).value, type(default)
     if type(value) is not kind and not (type(value) is int and kind in (float, str)):

@@ -1,5 +1,6 @@
 """The life of a node's process: discovery, signals, spinning and a clean end."""
 
+import gc
 import os
 import signal
 import sys
@@ -113,6 +114,10 @@ def serve(name: str, build: Callable[[Node], Service], local: bool = True) -> in
     try:
         with started(name, local=local) as node:
             service = build(node)
+            # The first line that rclpy logs takes a tenth of a second, and so would a garbage
+            # collection of all that has been imported. Neither may come during a motion.
+            node.get_logger().info("ready")
+            gc.freeze()
             with signals() as caught, spinner(node) as spin:
                 try:
                     spin(lambda: caught or service.exit_status is not None)

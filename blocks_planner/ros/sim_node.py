@@ -8,7 +8,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
@@ -20,10 +22,12 @@ from blocks_planner.control.messages import (
     GripperCommand,
     Joints,
     Message,
+    Poses,
     Simulated,
     Status,
     Tick,
 )
+from blocks_planner.episode.camera import perception_of
 from blocks_planner.episode.report import Report, report
 from blocks_planner.episode.runner import stage_of
 from blocks_planner.episode.scenario import Scenario
@@ -33,12 +37,14 @@ from blocks_planner.motion.profile import load_arm
 from blocks_planner.ros.adapter import Adapter
 from blocks_planner.ros.conversions import to_joint_state, to_time
 from blocks_planner.ros.health import Problem, every
-from blocks_planner.ros.parameters import arm_name, bounded, parameter, world_frame
+from blocks_planner.ros.images import ImagePublisher
+from blocks_planner.ros.parameters import arm_name, parameter, world_frame
 from blocks_planner.ros.rivals import Rivals, signature
 from blocks_planner.ros.topics import RELIABLE, Topics, json_topic, standard_topics
 from blocks_planner.sim.simulator import PERIOD, Meddle, Refused, Simulator
 
 MEDDLE: Topics = {Meddle: json_topic("sim/meddle", Meddle)}
+FASTEST = 100
 LISTEN = 1.0
 """Seconds in which to discover a real arm, before anything is published."""
 REPEAT, PATIENCE = 1.0, 10.0
@@ -56,11 +62,14 @@ class Staged:
         self.outputs = (*simulator.outputs, Goal)
         self.status: Status | None = None
         self.offering = True
+        self.blind = Poses in watched
+        """Whether poses are to come from another node, and none has yet."""
 
     def handle(self, message: Message) -> list[Message]:
         if isinstance(message, Status):
             self._hear(message)
             return []
+        self.blind &= not isinstance(message, Poses)
         self.offering |= message == Meddle("reset")
         return self.simulator.handle(message)
 
@@ -109,7 +118,10 @@ class SimAdapter(Adapter):
         self.health.checks = [self._problems]
         for do in ("drop", "reset"):
             node.create_service(Trigger, f"sim/{do}", partial(self._meddle, do))
-        every(node, max(PERIOD / speed, 0.002), self._run)
+        self._timer = every(node, PERIOD, self._run)
+        if reason := self._set_speed(speed):
+            raise InputError(reason)
+        node.add_on_set_parameters_callback(self._on_parameters)
 
     def now(self) -> float:
         return self.simulator.time if self._own_time else super().now()
@@ -126,6 +138,20 @@ class SimAdapter(Adapter):
             elif hasattr(message, "stamp") and not self._own_time:
                 message = replace(message, stamp=self.now())  # type: ignore[call-arg]
             super().emit([message])
+
+    def _set_speed(self, speed: object) -> str:
+        """Why that cannot be the speed, or nothing."""
+        if not isinstance(speed, int | float) or not 0 < speed <= FASTEST:
+            return f"the parameter speed must be above 0 and at most {FASTEST}, not {speed}"
+        if speed != 1 and not self._own_time:
+            return "a speed other than 1 needs use_sim_time:=true, for all four nodes"
+        self._speed = speed
+        self._timer.timer_period_ns = int(1e9 * min(max(PERIOD / speed, 0.002), 0.1))
+        return ""
+
+    def _on_parameters(self, changes: list[Parameter]) -> SetParametersResult:
+        reason = "".join(self._set_speed(p.value) for p in changes if p.name == "speed")
+        return SetParametersResult(successful=not reason, reason=reason)
 
     def _meddle(self, do: Any, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         refusals = [m.reason for m in self.staged.handle(Meddle(do)) if isinstance(m, Refused)]
@@ -152,7 +178,7 @@ class SimAdapter(Adapter):
         """Whether the goal would be heard. A monitor numbers its status once it has an executor."""
         node, status = self.node, self.staged.status
         monitors = node.count_publishers(node.resolve_topic_name(self.topics[Status].name))
-        starting = monitors and not (status and status.serial)
+        starting = self.staged.blind or (monitors and not (status and status.serial))
         if starting and time.monotonic() - self._began < PATIENCE:
             return False
         return bool(self.publishers[Goal].get_subscription_count())
@@ -180,14 +206,17 @@ def build(node: Node, watched: Kinds = ()) -> SimAdapter:
     """The adapter's observers also see the kinds of message that are ``watched``."""
     scenario = load_scenario(parameter(node, "scenario", "sussman", "a built-in name or a file"))
     arm, gui = load_arm(arm_name(node)), parameter(node, "gui", False, "show PyBullet's window")
-    speed = bounded(node, "speed", 1.0, 100, "simulated seconds a second")
-    if speed != 1 and not node.get_parameter("use_sim_time").value:
-        raise InputError("a speed other than 1 needs use_sim_time:=true, for all four nodes")
+    speed = parameter(node, "speed", 1.0, "simulated seconds a second", fixed=False)
     if gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise InputError("gui:=true needs a display, and DISPLAY is not set")
     seed = parameter(node, "seed", 0, "of the layout and the faults")
-    simulator = Simulator(arm, stage_of(scenario, arm), seed, gui)
+    perception = parameter(node, "perception", "poses", "poses, or camera for images").lower()
+    sensor = perception_of(perception, scenario, arm).sensor
+    simulator = Simulator(arm, stage_of(scenario, arm), seed, gui, sensor)
+    watched += (Poses,) * (perception == "camera")
     adapter = SimAdapter(node, simulator, scenario, speed, watched=watched)
+    if perception == "camera":
+        adapter.observers.append(ImagePublisher(node))
 
     def leave(_: Message) -> None:
         if adapter.exit_status is None and adapter.staged.over:

@@ -75,10 +75,10 @@ def standard_topics(world_frame: str = "world") -> Topics:
             MarkerArray,
             partial(conversions.to_markers, frame=world_frame),
             sensors.poses,
-            heard=sensed(2),
+            heard=sensed(1),
         ),
         Joints: Topic(
-            "joint_states", JointState, conversions.to_joint_state, sensors.joints, heard=sensed(10)
+            "joint_states", JointState, conversions.to_joint_state, sensors.joints, heard=sensed(50)
         ),
         ArmCommand: _trajectory_topic("arm_controller/joint_trajectory", ArmCommand),
         GripperCommand: _trajectory_topic("gripper_controller/joint_trajectory", GripperCommand),
@@ -86,7 +86,7 @@ def standard_topics(world_frame: str = "world") -> Topics:
         Goal: Topic("goal", String, lambda goal: String(data=goal.text), _read_goal),
         Status: json_topic("status", Status, LATCHED)._replace(heard=_STATUS_HEARD),
         Request: json_topic("plan_request", Request),
-        Plan: json_topic("plan", Plan)._replace(read=_read_plan),
+        Plan: json_topic("plan", Plan)._replace(read=_read_plan, sent=LATCHED),
         Dispatch: json_topic("dispatch", Dispatch),
         Outcome: json_topic("outcome", Outcome),
         Verdict: json_topic("verdict", Verdict)._replace(write=_write_verdict),

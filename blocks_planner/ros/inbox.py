@@ -1,0 +1,77 @@
+"""Takes the fast streams, which are the clock, the joints and the poses, at little cost.
+
+Waking rclpy's executor costs far more than taking a message. So the clock is only read when the
+time is wanted, a backlog is cut down to its latest readings, and a node with nothing to do looks
+at its sensors only when it is awake anyway.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+from rclpy.subscription import Subscription
+from rosgraph_msgs.msg import Clock
+
+from blocks_planner.ros.topics import Topic
+
+
+class _Gate(ReentrantCallbackGroup):
+    """While it is shut, the executor does not wait on its subscriptions."""
+
+    def __init__(self, shut: bool) -> None:
+        super().__init__()
+        self.shut = shut
+
+    def can_execute(self, entity: Any) -> bool:
+        return not self.shut
+
+
+class Inbox:
+    def __init__(self, node: Node) -> None:
+        self._node, self._gate, self._clock = node, _Gate(shut=False), node.get_clock()
+        self._sensors: list[tuple[Subscription, Callable[[Any], None]]] = []
+        self._clocks = [sub for sub in node.subscriptions if sub.msg_type is Clock]
+        for subscription in self._clocks:
+            # Fast DDS wakes a wait on a subscription's events for its unread data too.
+            for entity in (subscription, *subscription.event_handlers):
+                entity.callback_group = _Gate(shut=True)
+
+    def now(self) -> float:
+        for subscription in self._clocks:
+            for message in _queued(subscription):
+                subscription.callback(message)
+        return self._clock.now().nanoseconds * 1e-9
+
+    def subscribe(self, topic: Topic, callback: Callable[[Any], None]) -> None:
+        def arrive(first: Any) -> None:
+            _deliver([first, *_queued(subscription)], callback)
+
+        subscription = self._node.create_subscription(
+            topic.type, topic.name, arrive, topic.heard, callback_group=self._gate
+        )
+        self._sensors.append((subscription, callback))
+
+    def doze(self, dozing: bool) -> None:
+        """While dozing, the sensors are heard only through ``catch_up``."""
+        self._gate.shut = dozing
+
+    def catch_up(self) -> None:
+        if self._gate.shut:
+            for subscription, callback in self._sensors:
+                _deliver(list(_queued(subscription)), callback)
+
+
+def _queued(subscription: Subscription) -> Iterator[Any]:
+    for _ in range(subscription.qos_profile.depth):
+        with subscription.handle:
+            taken = subscription.handle.take_message(subscription.msg_type, False)
+        if taken is None:
+            return
+        yield taken[0]
+
+
+def _deliver(messages: list[Any], callback: Callable[[Any], None]) -> None:
+    """Joint states may be split over several messages, so the latest of each sort counts."""
+    for message in {tuple(getattr(m, "name", ())): m for m in messages}.values():
+        callback(message)
