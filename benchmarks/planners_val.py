@@ -26,7 +26,10 @@ def mutated(plan: list[Step], objects: list[str], rng: random.Random) -> list[St
             [rng.choice(plan), *steps[at : at + 2]],
             steps[at : at + 2][::-1],
             [
-                Step(name, tuple(rng.choice(objects) if i == place else a for i, a in enumerate(args))),
+                Step(
+                    name,
+                    tuple(rng.choice(objects) if i == place else a for i, a in enumerate(args)),
+                ),
                 *steps[at + 1 : at + 2],
             ],
         ]

@@ -7,6 +7,10 @@ from typing import Literal, NamedTuple
 from blocks_planner.planning.strips import Plan
 
 
+class Stopped(Exception):
+    """Carries the reason out of nested work, to where it becomes a result."""
+
+
 class Limits(NamedTuple):
     """A search that passes one of these ends with the status ``limit``. None means no bound."""
 
@@ -24,6 +28,11 @@ class Limits(NamedTuple):
         if self.megabytes is not None and megabytes > self.megabytes:
             return f"memory limit of {self.megabytes:g} MB reached"
         return ""
+
+    def enforce(self, seconds: float) -> None:
+        """Raise ``Stopped`` if work that has taken so long must stop."""
+        if reason := self.passed(seconds):
+            raise Stopped(reason)
 
 
 NO_LIMITS = Limits()

@@ -2,19 +2,22 @@
 
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
+from itertools import islice
 from time import perf_counter
 from typing import Any, NamedTuple
 
 from blocks_planner.errors import InputError, unknown
 from blocks_planner.planning.heuristics import Estimate, Heuristic, lazy, lookup, pack
-from blocks_planner.planning.result import NO_LIMITS, Limits, Result
+from blocks_planner.planning.result import NO_LIMITS, Limits, Result, Stopped
 from blocks_planner.planning.strips import Plan, State, Task, progress
 
 TIES = ("low-h", "fifo")
 SLICE = 0.01
 """Seconds of search between two looks at the limits."""
+BATCH = 2000
+"""Items of set-up work between two looks at the limits."""
 
 
 class Expansion(NamedTuple):
@@ -66,9 +69,17 @@ def best_first(
             g = sum(action.cost for action in path)
             on_expand(Expansion(path, reduce(progress, path, task.init), g, h, f))
 
+    def paced(items: Iterable[Any]) -> Iterator[Any]:
+        rest = iter(items)
+        yield from islice(rest, BATCH)
+        for item in rest:
+            limits.enforce(perf_counter() - started)
+            yield item
+            yield from islice(rest, BATCH)
+
     search = None
     try:
-        space = pack(task, whole=not entry.compiled)
+        space = pack(task, not entry.compiled, paced)
         if entry.compiled:
             evaluator = entry.build(space)
         else:
@@ -77,8 +88,8 @@ def best_first(
             evaluator, g_weight, h_weight, ties == "low-h", watch if on_expand else None
         )
         reason = run(search, limits, started, on_progress)
-    except MemoryError:
-        reason = "out of memory"
+    except (Stopped, MemoryError) as stop:
+        reason = str(stop) if isinstance(stop, Stopped) else "out of memory"
     if search is not None:
         h = search.initial_h
         result = result._replace(

@@ -39,14 +39,16 @@ class HMax(Evaluator):
     def __init__(self, space: Space) -> None:
         self.space, self.lanes = space, 64
         rules: dict = {}  # actions that start and end together are one rule
-        for action in range(len(space.actions)):
+        for action in space.paced(range(len(space.actions))):
             key = (space.cost[action], tuple(space.pre.row(action)))
             rules.setdefault(key, set()).update(space.add.row(action))
         # Like shapes side by side keep the processor's branch prediction right.
-        order = sorted([(c, len(pre), len(add), pre) for (c, pre), add in rules.items()])
+        order = sorted(
+            [(c, len(pre), len(add), pre) for (c, pre), add in space.paced(rules.items())]
+        )
         self.cost = [rule[0] for rule in order]
         self.pre = Rows([rule[3] for rule in order])
-        self.add = Rows([rules[rule[0], rule[3]] for rule in order])
+        self.add = Rows([rules[rule[0], rule[3]] for rule in space.paced(order)])
         self.readers = Masks(self.pre.inverted(64 * space.width))
         self.reached.resize(64 * space.width)
         self.arriving.resize(64 * space.width)

@@ -1,5 +1,7 @@
 """What hadd, hFF and LM-cut share: the task without deletes, and a queue for Dijkstra's order."""
 
+from itertools import chain
+
 import cython
 from cython.cimports.blocks_planner.planning.kernel.bits import members
 from cython.cimports.blocks_planner.planning.kernel.evaluator import Evaluator
@@ -52,9 +54,10 @@ class Relaxed(Evaluator):
         super().__init__(space)
         self.always, self.finished = len(space.atoms), len(space.atoms) + 1
         self.total_actions = len(space.actions) + 1
-        pre = [space.pre.row(action) for action in range(len(space.actions))] + [space.goal]
-        add = [space.add.row(action) for action in range(len(space.actions))] + [[self.finished]]
-        self.pre, self.add = Rows([row or [self.always] for row in pre]), Rows(add)
+        actions = range(len(space.actions))
+        pre = chain((space.pre.row(a) for a in space.paced(actions)), [space.goal])
+        self.pre = Rows(row or [self.always] for row in pre)
+        self.add = Rows(chain((space.add.row(a) for a in space.paced(actions)), [[self.finished]]))
         self.readers = self.pre.inverted(self.finished + 1)
         self.base_cost = space.cost
         self.base_cost.push_back(0)

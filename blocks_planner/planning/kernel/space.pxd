@@ -22,6 +22,7 @@ cdef class Masks:
 cdef class Space:
     cdef readonly list atoms, actions
     cdef readonly dict number
+    cdef object paced
     cdef readonly int width
     cdef Rows pre, add, by_first, by_pair
     cdef Masks needs, adds, deletes

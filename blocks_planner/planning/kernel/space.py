@@ -63,7 +63,7 @@ class Masks:
             self.start.push_back(self.bits.size())
 
 
-def relevant(task: object) -> tuple:
+def relevant(task: object, paced: object) -> tuple:
     """The atoms and actions that can matter to the goal. Leaving out the rest keeps every cost.
 
     An atom matters if it is a goal or a precondition of an action that matters, unless it always
@@ -71,7 +71,7 @@ def relevant(task: object) -> tuple:
     """
     deleted: set = set()
     adders: dict = {}
-    for i, action in enumerate(task.actions):
+    for i, action in enumerate(paced(task.actions)):
         deleted |= action.delete
         for atom in action.add - action.pre:
             adders.setdefault(atom, []).append(i)
@@ -79,8 +79,8 @@ def relevant(task: object) -> tuple:
     wanted: list = list(task.goal - fixed)
     seen: set = set(task.goal | fixed)
     useful: set = set()
-    while wanted:
-        for i in adders.get(wanted.pop(), ()):
+    for atom in wanted:
+        for i in paced(adders.get(atom, ())):
             if i not in useful:
                 useful.add(i)
                 fresh = task.actions[i].pre - seen
@@ -90,27 +90,32 @@ def relevant(task: object) -> tuple:
 
 
 class Space:
-    """The state space of a task. Unless ``whole``, only its relevant part is kept."""
+    """The state space of a task. Unless ``whole``, only its relevant part is kept.
 
-    def __init__(self, task: object, whole: bool) -> None:
+    Compiled code never lets go of the interpreter by itself, so long loops in the set-up go through
+    ``paced``, which hands the items on and gives limits, signals and other threads their turn.
+    """
+
+    def __init__(self, task: object, whole: bool, paced: object = iter) -> None:
+        self.paced = paced
         if whole:
             self.actions = list(task.actions)
             atoms = set(task.init | task.goal)
-            for action in self.actions:
+            for action in paced(self.actions):
                 atoms.update(action.pre, action.add)
         else:
-            atoms, self.actions = relevant(task)
+            atoms, self.actions = relevant(task, paced)
         self.atoms = sorted(atoms)
         self.number = {atom: i for i, atom in enumerate(self.atoms)}
         self.width = len(self.atoms) // 64 + 1
-        for action in self.actions:
+        for action in paced(self.actions):
             if not 0 <= action.cost <= MAX_COST or action.cost % 1:
                 raise InputError(f"{action} must cost a whole number from 0 to {MAX_COST:,}")
             self.cost.push_back(int(action.cost))
-        self.pre = Rows([self.numbers(action.pre) for action in self.actions])
-        self.add = Rows([self.numbers(action.add) for action in self.actions])
+        self.pre = Rows(self.numbers(action.pre) for action in paced(self.actions))
+        self.add = Rows(self.numbers(action.add) for action in paced(self.actions))
         self.needs, self.adds = Masks(self.pre), Masks(self.add)
-        self.deletes = Masks(Rows([self.numbers(action.delete) for action in self.actions]))
+        self.deletes = Masks(Rows(self.numbers(action.delete) for action in paced(self.actions)))
         self.goal = sorted(self.numbers(task.goal))
         self.init, self.goal_bits = self.pack(task.init), self.pack(task.goal)
         self.index(task.init)
@@ -127,11 +132,11 @@ class Space:
             (held[atom.predicate] + 0.5) / total[atom.predicate] for atom in self.atoms
         ] + [2.0]
         pairs: dict = {}
-        for action in range(len(self.actions)):
+        for action in self.paced(range(len(self.actions))):
             first: cython.int = len(self.atoms)  # stands for "no precondition"
             second: cython.int = first
-            for k in range(self.pre.start[action], self.pre.start[action + 1]):
-                i: cython.int = self.pre.items[k]
+            i: cython.int
+            for i in self.pre.row(action):
                 if odds[i] < odds[first]:
                     first, second = i, first
                 elif odds[i] < odds[second]:

@@ -10,15 +10,11 @@ from blocks_planner.planning.pddl.joins import CHUNK, Row
 from blocks_planner.planning.pddl.model import Effect, Literal, Problem
 from blocks_planner.planning.pddl.reachability import Reachability, Rule, alternatives
 from blocks_planner.planning.planners import solve
-from blocks_planner.planning.result import NO_LIMITS, Limits, Result
+from blocks_planner.planning.result import NO_LIMITS, Limits, Result, Stopped
 from blocks_planner.planning.strips import Action, Atom, State, Task
 
 GOAL = Atom("the goal")
 """Stands for a goal with alternatives. Free actions of the same name add it."""
-
-
-class _Stopped(Exception):
-    pass
 
 
 class _Atoms(dict[Row, Atom]):
@@ -42,14 +38,9 @@ def solve_problem(
 ) -> Result:
     """Ground ``problem`` and ``solve`` it. The time limit covers both."""
     started = perf_counter()
-
-    def poll() -> None:
-        if reason := limits.passed(perf_counter() - started):
-            raise _Stopped(reason)
-
     try:
-        task = ground(problem, poll)
-    except (_Stopped, MemoryError) as stop:
+        task = ground(problem, lambda: limits.enforce(perf_counter() - started))
+    except (Stopped, MemoryError) as stop:
         return Result("limit", planner, reason=f"{str(stop) or 'out of memory'} while grounding")
     left = None if limits.seconds is None else limits.seconds - (perf_counter() - started)
     result = solve(task, planner, heuristic, limits=limits._replace(seconds=left), **options)
