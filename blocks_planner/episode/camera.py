@@ -6,17 +6,20 @@ from blocks_planner.episode.scenario import Scenario
 from blocks_planner.errors import InputError, unknown
 from blocks_planner.motion.arm import Arm
 from blocks_planner.perception.detector import Detector
-from blocks_planner.sim.camera import CameraSensor, overlooking
+from blocks_planner.sim.camera import SLOW, CameraSensor, overlooking
 from blocks_planner.sim.layout import palette
 
 PERCEPTIONS = ("poses", "camera")
 
 
-def perception_of(name: str, scenario: Scenario, arm: Arm) -> Perception:
-    """A new one for each episode. Raises ``InputError`` for a wrong name or alike colours."""
+def perception_of(name: str, scenario: Scenario, arm: Arm, gap: float = SLOW) -> Perception:
+    """A new one for each episode. Raises ``InputError`` for a wrong name or alike colours.
+
+    ``gap`` is the longest time between a camera's frames.
+    """
     if name not in PERCEPTIONS:
         raise InputError(unknown("perception", name, PERCEPTIONS))
     if name == "poses":
         return Perception()
     detector = Detector(palette(scenario.blocks, scenario.colours), scenario.block_size)
-    return Perception(CameraSensor(overlooking(arm)), (Perceiver(detector),))
+    return Perception(CameraSensor(overlooking(arm), gap), (Perceiver(detector),))

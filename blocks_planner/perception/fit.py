@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blocks_planner.perception.cube import Array, about_z, from_rpy, relabel, rotation, unit
 from blocks_planner.perception.residuals import evaluate
@@ -116,7 +117,7 @@ class Patch(NamedTuple):
 
     def _tilted(self, level: Fit) -> Fit:
         """``level``, or the free fit from there if that is decisively better."""
-        promise = self._step(level.system, _FREE) @ level.system[:, 6]
+        promise = float(self._step(level.system, _FREE) @ level.system[:, 6])
         if not _proves_tilt(level.cost, level.cost - 2 * promise):
             return level
         free = self._refine(level.cube, False)
@@ -135,7 +136,7 @@ class Patch(NamedTuple):
             cube = Cube(cube.centre + cube.axes @ step[:3], axes)
         return Fit(cube, cost, misfits <= MISFITS * len(self.pixels), system)
 
-    def _step(self, system: Array, free: Array) -> Array:
+    def _step(self, system: Array, free: NDArray[np.intp]) -> Array:
         damping = np.diag([16 / self.size**2] * 3 + [16.0] * 3)
         step = np.zeros(6)
         step[free] = np.linalg.solve((system[:, :6] + damping)[free][:, free], system[free, 6])

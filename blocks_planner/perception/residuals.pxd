@@ -5,15 +5,12 @@ from libc.math cimport copysign, fabs, sqrt
 @cython.locals(i=int, j=int)
 cdef void _turn(double[:, ::1] axes, const double* vector, double* out) noexcept nogil
 
-@cython.locals(i=int, j=int, row=cython.double[7], weight=double)
+@cython.locals(i=int, j=int, weight=double)
 cdef double _add(
     double* normal, double* point, double error, double sigma, double[:, ::1] system, bint derive
 ) noexcept nogil
 
-@cython.locals(
-    i=int, k=int, a=int, b=int, face=int, misfits=int,
-    eye=cython.double[3], ray=cython.double[3], normal=cython.double[3], point=cython.double[3],
-)
+@cython.locals(i=int, k=int, a=int, b=int, face=int, misfits=int, derive=bint)
 cpdef (double, int) evaluate(
     double[:, ::1] pixels,
     double[:, ::1] rim,

@@ -16,6 +16,10 @@ def evaluate(pixels, rim, axes, camera, half, noise, blur, system):
     Unless it is None, ``system`` gains the Gauss-Newton equations [JᵀWJ | JᵀWr] for a shift and
     a turn in the cube's own frame.
     """
+    eye = cython.declare(cython.double[3])
+    ray = cython.declare(cython.double[3])
+    normal = cython.declare(cython.double[3])
+    point = cython.declare(cython.double[3])
     _turn(axes, cython.address(camera[0]), eye)
     derive = system is not None
     cost, misfits = 0.0, 0
@@ -66,6 +70,7 @@ def _turn(axes, vector, out):
 
 def _add(normal, point, error, sigma, system, derive):
     """The cost of a surface at ``point`` that should be ``error`` further along its ``normal``."""
+    row = cython.declare(cython.double[7])
     excess = fabs(error) / sigma
     if derive:
         weight = (1.0 if excess < 2 else 2 / excess) / (sigma * sigma)

@@ -10,6 +10,8 @@ from functools import partial
 
 import numpy as np
 from rclpy.node import Node
+from rclpy.qos import ReliabilityPolicy
+from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, Image
 
 from blocks_planner.blocks.names import Names
@@ -28,15 +30,13 @@ from blocks_planner.perception.pose import Pose, Vector
 from blocks_planner.ros import images
 from blocks_planner.ros.adapter import Adapter
 from blocks_planner.ros.conversions import SIZES, seconds
-from blocks_planner.ros.health import Problem
-from blocks_planner.ros.images import COLOUR, DEPTH, INFO, SIMULATED_FRAME
+from blocks_planner.ros.health import Problem, every
+from blocks_planner.ros.images import COLOUR, DEPTH, INFO, QUEUE, SIMULATED_FRAME
 from blocks_planner.ros.parameters import arm_name, bounded, parameter
 from blocks_planner.ros.topics import sensed
 from blocks_planner.sim.camera import overlooking
 from blocks_planner.sim.layout import palette
 
-QUEUE = 8
-"""How many frames one stream may run ahead of the other."""
 TABLE_SHARE, TABLE_GAP = 0.04, 0.01
 """This share of an image must lie within this many metres of z = 0, or the pose is wrong."""
 
@@ -63,9 +63,27 @@ class CameraAdapter(Adapter):
         self._heard = dict.fromkeys(self._waiting, -math.inf)
         self._paired, self._refusal = -math.inf, ""
         node.create_subscription(CameraInfo, INFO, partial(setattr, self, "_info"), sensed(1))
-        for name in self._waiting:
-            node.create_subscription(Image, name, partial(self._hear, name), sensed(2))
+        self._subscriptions: dict[str, Subscription] = {}
+        self._subscribe()
+        every(node, 0.25, self._subscribe)
         self.health.checks.append(self._problems)
+
+    def _subscribe(self) -> None:
+        """Listen best-effort, which hears any driver, but reliably to one that offers it.
+
+        An image travels in many fragments, and best effort loses it with any one of them.
+        """
+        node, reliable = self.node, ReliabilityPolicy.RELIABLE
+        for name in (COLOUR, DEPTH):
+            offers = node.get_publishers_info_by_topic(node.resolve_topic_name(name))
+            qos, old = sensed(3), self._subscriptions.get(name)
+            if {offer.qos_profile.reliability for offer in offers} == {reliable}:
+                qos.reliability = reliable
+            if old is None or old.qos_profile.reliability != qos.reliability:
+                if old is not None:
+                    node.destroy_subscription(old)
+                hear = partial(self._hear, name)
+                self._subscriptions[name] = node.create_subscription(Image, name, hear, qos)
 
     def _hear(self, name: str, image: Image) -> None:
         self._heard[name] = time.monotonic()

@@ -19,6 +19,10 @@ from blocks_planner.ros.conversions import to_time
 
 COLOUR, DEPTH, INFO = "camera/color/image_raw", "camera/depth/image_raw", "camera/color/camera_info"
 SIMULATED_FRAME = "sim_camera_optical_frame"
+FRAME_GAP = 0.25
+"""The simulator's longest pause. Fast DDS resends a lost piece of an image only with the next."""
+QUEUE = 8
+"""How many images are kept: for resending, and while one stream runs ahead of the other."""
 MAX_PIXELS = 4096 * 3072
 _CHANNELS = {"rgb8": (3, 1), "bgr8": (3, -1), "rgba8": (4, 1), "bgra8": (4, -1)}
 """For each encoding, the bytes in a pixel and the direction from red to blue."""
@@ -89,7 +93,7 @@ class ImagePublisher:
 
     def __init__(self, node: Node) -> None:
         kinds = {INFO: CameraInfo, COLOUR: Image, DEPTH: Image}
-        self._publishers = {name: node.create_publisher(kinds[name], name, 2) for name in kinds}
+        self._publishers = {name: node.create_publisher(kinds[name], name, QUEUE) for name in kinds}
 
     def __call__(self, message: Message) -> None:
         if isinstance(message, Images):

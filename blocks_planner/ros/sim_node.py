@@ -37,7 +37,7 @@ from blocks_planner.motion.profile import load_arm
 from blocks_planner.ros.adapter import Adapter
 from blocks_planner.ros.conversions import to_joint_state, to_time
 from blocks_planner.ros.health import Problem, every
-from blocks_planner.ros.images import ImagePublisher
+from blocks_planner.ros.images import FRAME_GAP, ImagePublisher
 from blocks_planner.ros.parameters import arm_name, parameter, world_frame
 from blocks_planner.ros.rivals import Rivals, signature
 from blocks_planner.ros.topics import RELIABLE, Topics, json_topic, standard_topics
@@ -211,7 +211,7 @@ def build(node: Node, watched: Kinds = ()) -> SimAdapter:
         raise InputError("gui:=true needs a display, and DISPLAY is not set")
     seed = parameter(node, "seed", 0, "of the layout and the faults")
     perception = parameter(node, "perception", "poses", "poses, or camera for images").lower()
-    sensor = perception_of(perception, scenario, arm).sensor
+    sensor = perception_of(perception, scenario, arm, FRAME_GAP).sensor
     simulator = Simulator(arm, stage_of(scenario, arm), seed, gui, sensor)
     watched += (Poses,) * (perception == "camera")
     adapter = SimAdapter(node, simulator, scenario, speed, watched=watched)

@@ -20,8 +20,8 @@ from blocks_planner.sim.world import World
 WIDTH, HEIGHT = 640, 480
 DEPTH_NOISE, COLOUR_NOISE = 0.002, 3.0
 """Standard deviations: in metres, and in levels out of 255 for each channel."""
-FAST, SLOW = round(0.1 / PERIOD), round(1.0 / PERIOD)
-"""Periods between frames while the arm stands still, and while it moves."""
+FAST, SLOW = 0.1, 1.0
+"""Seconds between frames while the arm waits, and by default while it moves or grips."""
 MOVING, CLOSING = 0.05, 0.005
 """The least speeds that count: of a joint in radians, and of the fingers in metres, a second."""
 NEAR, FAR = 0.1, 10.0
@@ -53,14 +53,13 @@ def overlooking(arm: Arm) -> Camera:
 
 
 class CameraSensor:
-    """Takes ten frames a second while the arm waits, and one a second while it moves or grips.
+    """Takes ten frames a second while the arm waits, and otherwise one every ``gap`` seconds.
 
     Only the joints decide that, as they could for a real camera.
     """
 
-    def __init__(self, camera: Camera) -> None:
-        self._renderer = Renderer(camera)
-        self._taken = -SLOW
+    def __init__(self, camera: Camera, gap: float = SLOW) -> None:
+        self._renderer, self._gap, self._taken = Renderer(camera), gap, -math.inf
         self._joints, self._width = np.zeros(1), 0.0
 
     def __call__(self, simulator: Simulator) -> list[Message]:
@@ -69,9 +68,9 @@ class CameraSensor:
         moving = np.abs(joints - self._joints).max() > MOVING * PERIOD
         closing = self._width - width > CLOSING * PERIOD
         self._joints, self._width = np.array(joints), width
-        if simulator.periods - self._taken < (SLOW if moving or closing else FAST):
+        if simulator.time - self._taken + PERIOD / 2 < (self._gap if moving or closing else FAST):
             return []
-        self._taken = simulator.periods
+        self._taken = simulator.time
         colour, depth = noisy(*self._renderer.render(simulator.world), simulator.noise)
         return [Images(simulator.time, self._renderer.camera, colour, depth)]
 
