@@ -7,9 +7,10 @@ from unicodedata import normalize
 
 from blocks_planner.blocks.domain import SCHEMAS, blocks_of
 from blocks_planner.blocks.names import fold
-from blocks_planner.planning.pddl.model import atom_text
+from blocks_planner.planning.pddl.formulas import OBJECT
+from blocks_planner.planning.pddl.model import Junction, Literal, Problem, atom_text
 from blocks_planner.planning.pddl.plans import Step
-from blocks_planner.planning.pddl.reader import parse_domain, parse_problem
+from blocks_planner.planning.pddl.reader import parse_domain
 from blocks_planner.planning.pddl.validation import Validation, validate
 from blocks_planner.planning.strips import Atom, Plan, State
 
@@ -85,16 +86,19 @@ def check_plan(state: State, goal: State, steps: Sequence[Step]) -> tuple[Valida
     A step may name a block in any letter case, or as ``problem_text`` does, and may write
     ``to_table`` for ``to-table``.
     """
-    names = pddl_names(blocks_of(state | goal))
-    blocks = {name: block for block, name in names.items()}
-    spellings = {fold(block): name for block, name in names.items()}
+    names = pddl_names(blocks_of(state))
+    spelt = {name: block for block, name in names.items()} | {fold(b): b for b in names}
     steps = [
-        Step(name.replace("_", "-"), tuple(spellings.get(fold(arg), arg) for arg in args), line)
+        Step(name.replace("_", "-"), tuple(spelt.get(fold(arg), arg) for arg in args), line)
         for name, args, line in steps
     ]
-    problem = parse_problem(problem_text(state, goal), parse_domain(domain_text()))
+    objects, wanted = (
+        dict.fromkeys(names, OBJECT),
+        Junction("and", tuple(map(Literal, sorted(goal)))),
+    )
+    problem = Problem("", "", parse_domain(domain_text()), objects, state, {}, wanted, False)
     verdict = validate(problem, steps)
-    plan = (SCHEMAS[step.name][0](*(blocks[arg] for arg in step.args)) for step in steps)
+    plan = (SCHEMAS[step.name][0](*step.args) for step in steps)
     return verdict, tuple(plan) if verdict.valid else ()
 
 

@@ -1,9 +1,11 @@
 """plan, validate and export."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from pddl_examples import COST, DOMAIN, PLAN, PROBLEM
@@ -93,9 +95,9 @@ def test_bad_input(words, message, capsys):
 def test_an_invalid_plan_is_told_with_its_step_and_line(answer, capsys, folder):
     (folder / "bad").write_text("; mine\n(to_table c a)\nmove(C, A, B)\n")
     status, fields = answer("validate sussman bad")
-    assert (status, fields["failed_step"], fields["missing"]) == (1, 2, ["(on c a)"])
+    assert (status, fields["failed_step"], fields["missing"]) == (1, 2, ["(on C A)"])
     assert main(["validate", "sussman", "bad"]) == 1
-    assert capsys.readouterr().out == "invalid: bad:3: step 2, (move c a b): needs (on c a)\n"
+    assert capsys.readouterr().out == "invalid: bad:3: step 2, (move C A B): needs (on C A)\n"
 
 
 def test_an_export_has_the_same_plans_whatever_the_blocks_are_called(answer, folder):
@@ -144,3 +146,16 @@ def test_a_long_search_shows_progress_and_stops_on_ctrl_c():
         process.send_signal(signal.SIGINT)
         assert process.stderr.read().splitlines()[-1] == "interrupted"
     assert process.returncode == 130
+
+
+def test_the_manuals_examples_run(folder):
+    docs = Path(__file__).parents[2] / "docs"
+    pages = "".join(
+        (docs / name).read_text(encoding="utf-8") for name in ("planners.md", "pddl.md")
+    )
+    commands = re.findall(r"^blocks-planner ([^#\n]*)", pages, re.MULTILINE)
+    programs = re.findall(r"```python\n(.*?)```", pages, re.DOTALL)
+    assert len(commands) > 4 and len(programs) > 2
+    for command in commands:
+        assert main(command.split()) == 0
+    exec("".join(programs), {})
