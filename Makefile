@@ -29,11 +29,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV_FLAGS) $(VENV)
 	touch $(VENV)/COLCON_IGNORE
 
-$(VENV)/.demo: setup.py $(KERNELS) $(KERNELS:.pxd=.py) | $(BIN)/python
+$(VENV)/.demo: setup.py $(KERNELS) $(wildcard $(KERNELS:.pxd=.py)) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[view]'
 	touch $@
 
-$(VENV)/.test: setup.py $(KERNELS) $(KERNELS:.pxd=.py) | $(BIN)/python
+$(VENV)/.test: setup.py $(KERNELS) $(wildcard $(KERNELS:.pxd=.py)) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$(TEST_EXTRAS)]'
 	touch $@ $(VENV)/.demo
 

@@ -3,8 +3,12 @@
 import sys
 from pathlib import Path
 
+import Cython
 from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
+
+if Cython.__version__.startswith("0."):  # Ubuntu 22.04's, and colcon ignores pyproject.toml
+    raise SystemExit("blocks_planner needs Cython 3 to build: pip install 'Cython>=3.0'")
 
 NAME = "blocks_planner"
 KERNELS = [
@@ -12,7 +16,7 @@ KERNELS = [
         ".".join(path.with_suffix("").parts),
         [str(path)],
         language="c++",
-        extra_compile_args=["-O2", "-g0"],
+        extra_compile_args=["-O2", "-g0", "-ffp-contract=off"],
     )
     for path in sorted(Path(NAME).rglob("*.py"))
     if path.with_suffix(".pxd").exists()
