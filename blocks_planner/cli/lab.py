@@ -1,0 +1,198 @@
+"""``lab list``, ``start``, ``check`` and ``run`` for students, and ``grade`` for instructors."""
+
+import json
+import shlex
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from blocks_planner.cli.plan import positive
+from blocks_planner.errors import InputError, unknown
+from blocks_planner.teaching import folders
+from blocks_planner.teaching.labs import LABS
+from blocks_planner.teaching.marking import Lab, score_sheet
+from blocks_planner.teaching.mistakes import Mistake
+from blocks_planner.teaching.submission import TIME_LIMIT, Submission
+from blocks_planner.view import PORT
+
+NO_SANDBOX = "Grading runs the students' code with your rights. It is no sandbox."
+
+
+def configure(parser: ArgumentParser) -> None:
+    commands = parser.add_subparsers(metavar="ACTION", required=True)
+    parsers = {}
+    for name, action, summary in (
+        ("list", list_labs, "show the labs"),
+        ("start", start, "copy a lab's handout and starter files; nothing is overwritten"),
+        ("check", check, "mark your work, with a counter-example for each failed check"),
+        ("run", run, "let your code drive the simulated arm"),
+        ("grade", grade, f"score a folder of submissions, as JSON. {NO_SANDBOX}"),
+    ):
+        parsers[name] = commands.add_parser(name, help=summary, description=summary)
+        parsers[name].set_defaults(action=action)
+    for name in ("start", "grade"):
+        parsers[name].add_argument("name", metavar="NAME", help=f"{', '.join(LABS)}, or 1 to 6")
+
+    option = parsers["start"].add_argument
+    option("folder", metavar="FOLDER", nargs="?", type=Path, help="(default: lab-NAME)")
+    option("--variant", metavar="TEXT", help="seeds the tasks: a student's number, say")
+
+    option = parsers["grade"].add_argument
+    option("folder", metavar="FOLDER", type=Path, help="with a folder or file for each student")
+    option = parsers["grade"].add_mutually_exclusive_group().add_argument
+    option("--variant", metavar="TEXT", help="for all (default: each one's own, from lab.yaml)")
+    option("--variant-by-name", action="store_true", help="each submission's name is its variant")
+
+    for name in ("check", "run"):
+        option = parsers[name].add_argument
+        option(
+            "folder", metavar="FOLDER", nargs="?", type=Path, default=Path(), help="(default: .)"
+        )
+    for name in ("check", "run", "grade"):
+        option = parsers[name].add_argument
+        drawn = "the layout and faults" if name == "run" else "the random cases"
+        option("--seed", type=int, default=0, metavar="N", help=f"of {drawn} (default: 0)")
+        option(
+            "--time-limit",
+            type=positive,
+            default=TIME_LIMIT,
+            metavar="S",
+            help=f"CPU seconds a {'call' if name == 'run' else 'check'} (default: %(default)g)",
+        )
+    option = parsers["run"].add_argument
+    option("--scenario", metavar="SCENARIO", help="a name or file (default: the lab's own)")
+    option("--arm", default="default", metavar="NAME|FILE", help="default, panda or a profile")
+    option("--speed", type=positive, metavar="X", help="simulated seconds a second, as for run")
+    option("--view", action="store_true", help="watch and meddle in a browser")
+    parsers["run"].set_defaults(port=PORT, record=None, gui=False)
+    for name in ("list", "check", "run"):
+        parsers[name].add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def main(args: Namespace) -> int:
+    return int(args.action(args))
+
+
+def list_labs(args: Namespace) -> int:
+    if args.json:
+        print(
+            json.dumps({lab.name: {"title": lab.title, "file": lab.file} for lab in LABS.values()})
+        )
+    else:
+        for number, lab in enumerate(LABS.values(), 1):
+            print(f"{number}  {lab.name:<10} {lab.title}")
+        print("\nTo begin: blocks-planner lab start search")
+    return 0
+
+
+def start(args: Namespace) -> int:
+    lab = _lab(args.name)
+    folder = args.folder or Path(f"lab-{lab.name}")
+    for name, new in folders.start(lab, folder, args.variant and args.variant.strip()).items():
+        print(f"{'wrote' if new else 'kept '} {folder / name}")
+    print(f"\nRead README.md, and write {lab.file}. To see how it stands:")
+    print(f"  cd {shlex.quote(str(folder))}\n  blocks-planner lab check")
+    return 0
+
+
+def check(args: Namespace) -> int:
+    lab, variant, code = _work(args)
+    marks, told = [], set()
+    for mark in folders.marks(lab, code, variant, args.seed):
+        marks.append(mark)
+        if not args.json:
+            verdict = "FAIL" if mark.message else "ok"
+            print(f"{verdict:<5} {mark.check:<16} {mark.score:>2}/{mark.out_of}", flush=True)
+            if mark.message:
+                # Where one cause fails several checks, one example of it is enough.
+                facts = {} if mark.message in told else mark.example
+                print(*_complaint(mark.message, facts), sep="\n", flush=True)
+                told.add(mark.message)
+    sheet = score_sheet(lab, variant, marks)
+    perfect = sheet["score"] == sheet["out_of"]
+    if args.json:
+        print(json.dumps({"lab": lab.name, "seed": args.seed, **sheet}))
+    else:
+        onward = ". Now let it drive the arm: blocks-planner lab run" * perfect
+        print(f"\n{sheet['score']} of {sheet['out_of']} points{onward}")
+    return 0 if perfect else 1
+
+
+def run(args: Namespace) -> int:
+    # These load the simulator, which takes longer than most labs take to check.
+    from rich.console import Console
+
+    from blocks_planner.cli.audience import Audience
+    from blocks_planner.cli.operate import exit_status
+    from blocks_planner.cli.run import printer, summary
+    from blocks_planner.episode.campaign import Trial
+    from blocks_planner.episode.options import Options
+    from blocks_planner.episode.runner import Episode
+    from blocks_planner.episode.scenario_file import load_scenario
+
+    lab, variant, code = _work(args)
+    scenario = load_scenario(args.scenario or str(args.folder / folders.SCENARIO))
+    console, options = Console(highlight=False), Options(args.arm)
+    try:
+        with code, Audience(args, Trial(args.seed, options, scenario=scenario)) as audience:
+            settings = lab.drive(code, variant, options.settings())
+            observers = [] if args.json else [printer(console)]
+            report = audience.play(Episode(scenario, settings, args.seed, observers=observers))
+    except Mistake as mistake:
+        if args.json:
+            print(
+                json.dumps({"status": "mistake", "reason": str(mistake), "example": mistake.facts})
+            )
+        else:
+            print("\nThe arm has stopped:", *_complaint(str(mistake), mistake.facts), sep="\n")
+        return 1
+    if args.json:
+        print(json.dumps(report.as_json()))
+    else:
+        console.print(summary(report))
+    return exit_status(report.status)
+
+
+def grade(args: Namespace) -> int:
+    lab, sheets = _lab(args.name), []
+    entries = folders.submissions(args.folder)
+    print(NO_SANDBOX, file=sys.stderr)
+    for entry in entries:
+        own = entry.name if entry.is_dir() else entry.stem
+        variant = own if args.variant_by_name else args.variant
+        sheets.append(sheet := folders.grade(lab, entry, variant, args.seed, args.time_limit))
+        note = f": {sheet['error']}" if sheet["error"] else ""
+        line = f"{sheet['score']:>3}/{sheet['out_of']}  {entry.name}{note}"
+        print(_printable(line), file=sys.stderr)
+    settings = {"lab": lab.name, "seed": args.seed, "time_limit": args.time_limit}
+    print(json.dumps({**settings, "submissions": sheets}, indent=2))
+    return 0
+
+
+def _lab(name: str) -> Lab:
+    numbered = {str(number): lab for number, lab in enumerate(LABS.values(), 1)}
+    if lab := (LABS | numbered).get(name.lower()):
+        return lab
+    raise InputError(unknown("lab", name, LABS))
+
+
+def _work(args: Namespace) -> tuple[Lab, str, Submission]:
+    lab, variant = folders.identify(args.folder)
+    if not (path := args.folder / lab.file).is_file():
+        again = f"blocks-planner lab start {lab.name} {shlex.quote(str(args.folder))}"
+        raise InputError(f"this file is missing; for a fresh one, run: {again}", str(path))
+    return lab, variant, Submission(path, args.time_limit)
+
+
+def _complaint(message: str, facts: Mapping[str, str]) -> Iterator[str]:
+    yield from (f"      {_printable(line)}" for line in message.split("\n"))
+    width = max(map(len, facts), default=0)
+    for label, text in facts.items():
+        for i, line in enumerate(text.split("\n")):
+            yield f"        {'' if i else label:<{width}}  {_printable(line)}"
+
+
+def _printable(text: str) -> str:
+    """File names and error messages are the students' text, and must not steer the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -1,0 +1,1 @@
+"""Explanations of the planner's work, and the labs with their checkers."""

@@ -1,0 +1,111 @@
+"""A student's folder, and a folder of submissions."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from blocks_planner.document import read_document
+from blocks_planner.episode.scenario_file import scenario_text
+from blocks_planner.errors import InputError
+from blocks_planner.resources import share
+from blocks_planner.teaching.labs import LABS
+from blocks_planner.teaching.marking import UNCHECKED, Lab, Mark, mark, score_sheet
+from blocks_planner.teaching.submission import Submission
+
+LABEL = "lab.yaml"
+SCENARIO = "scenario.yaml"
+DEFAULT_VARIANT = "0"
+
+
+def start(lab: Lab, folder: Path, variant: str | None) -> dict[str, bool]:
+    """Write those of the lab's files that ``folder`` lacks. Says of each whether it is new."""
+    if (folder / LABEL).exists():
+        present, its_variant = identify(folder)
+        if present is not lab or variant not in (None, its_variant):
+            cause = f"this holds the lab '{present.name}', variant {its_variant}; choose another"
+            raise InputError(cause, str(folder))
+        variant = its_variant
+    variant = variant or DEFAULT_VARIANT
+    texts = {
+        path.name: Template(path.read_text(encoding="utf-8")).safe_substitute(lab.blanks(variant))
+        for path in sorted((share() / "labs" / lab.name).iterdir())
+        if path.is_file()
+    }
+    texts[SCENARIO] = scenario_text(lab.scenario(variant))
+    texts[LABEL] = f"lab: {lab.name}\nvariant: {json.dumps(variant, ensure_ascii=False)}\n"
+    folder.mkdir(parents=True, exist_ok=True)
+    written = dict.fromkeys(texts, True)
+    for name, text in texts.items():
+        try:
+            with open(folder / name, "x", encoding="utf-8") as file:
+                file.write(text)
+        except FileExistsError:
+            written[name] = False
+    return written
+
+
+def identify(folder: Path) -> tuple[Lab, str]:
+    """The lab and the variant that ``folder`` was started with."""
+    if not (folder / LABEL).is_file():
+        cause = f"no {LABEL} here; name a folder that 'lab start' made, or run this inside one"
+        raise InputError(cause, str(folder))
+    fields = read_document(str(folder / LABEL)).mapping(["lab", "variant"])
+    return LABS[fields["lab"].choice(LABS)], fields["variant"].text()
+
+
+def submissions(folder: Path) -> list[Path]:
+    """Each entry of ``folder`` but those that file managers and Python leave."""
+    entries = sorted(path for path in folder.iterdir() if _visible(path.name))
+    if not entries:
+        raise InputError("there are no submissions here", str(folder))
+    if folder / LABEL in entries:
+        raise InputError("this is one submission; name the folder that holds them all", str(folder))
+    return entries
+
+
+def marks(lab: Lab, code: Submission, variant: str, seed: int) -> Iterator[Mark]:
+    with code:
+        for check in lab.checks:
+            yield mark(lab, check, code, variant, seed)
+
+
+def grade(lab: Lab, entry: Path, variant: str | None, seed: int, seconds: float) -> dict[str, Any]:
+    """One submission's score sheet. Without ``variant``, the submission's own is taken."""
+    try:
+        path = _main_file(lab, entry)
+        if variant is None:
+            labelled = path.with_name(LABEL).exists()
+            variant = identify(path.parent)[1] if labelled else DEFAULT_VARIANT
+    except (InputError, OSError) as error:
+        return {"name": entry.name, **score_sheet(lab, variant, []), "error": str(error)}
+    found = list(marks(lab, Submission(path, seconds, quiet=True), variant, seed))
+    doubts = [one.check for one in found if one.message.startswith(UNCHECKED)]
+    doubt = f"mark these by hand: {', '.join(doubts)}" if doubts else None
+    return {"name": entry.name, **score_sheet(lab, variant, found), "error": doubt}
+
+
+def _main_file(lab: Lab, entry: Path) -> Path:
+    """A submission is the file itself, or a folder with the file in it at any depth."""
+    if entry.is_file() and entry.suffix == Path(lab.file).suffix == ".py":
+        return entry
+    if not entry.is_dir():
+        raise InputError(f"this is no folder with {lab.file} in it; unpack archives first")
+    found = [
+        path
+        for path in entry.rglob(lab.file)
+        if path.is_file() and all(map(_visible, path.relative_to(entry).parts))
+    ]
+    if not found:
+        raise InputError(f"{lab.file} is missing")
+    depth = min(len(path.parts) for path in found)
+    first, *others = sorted(path for path in found if len(path.parts) == depth)
+    if others:
+        rivals = " and ".join(str(path.relative_to(entry)) for path in (first, others[0]))
+        raise InputError(f"there are both {rivals}; keep one")
+    return first
+
+
+def _visible(name: str) -> bool:
+    return not name.startswith(".") and name not in ("__MACOSX", "__pycache__")

@@ -1,0 +1,7 @@
+"""The six labs, in the order of a course. Their handouts and starter files are in ``labs/``."""
+
+from blocks_planner.teaching.labs import astar, challenge, grounding, monitor, pddl, search
+
+LABS = {
+    module.LAB.name: module.LAB for module in (search, astar, pddl, grounding, monitor, challenge)
+}

@@ -1,0 +1,197 @@
+"""Lab 3: modelling in PDDL. Any wording passes that behaves as the handout says."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from blocks_planner.blocks.consistency import proper_towers
+from blocks_planner.blocks.domain import blocks_of, supports_of, transfer
+from blocks_planner.blocks.pddl import pddl_names
+from blocks_planner.episode.scenario import Scenario
+from blocks_planner.planning.pddl.grounding import solve_problem
+from blocks_planner.planning.pddl.model import (
+    TRUE,
+    Condition,
+    Domain,
+    Junction,
+    Literal,
+    Problem,
+    atom_text,
+)
+from blocks_planner.planning.pddl.plans import Step
+from blocks_planner.planning.pddl.reader import parse_domain, parse_problem
+from blocks_planner.planning.pddl.syntax import read_text
+from blocks_planner.planning.pddl.validation import validate
+from blocks_planner.planning.result import Limits
+from blocks_planner.planning.strips import Action, Atom, State, progress
+from blocks_planner.teaching.cases import distances
+from blocks_planner.teaching.driving import student_solver
+from blocks_planner.teaching.labs.workshop import EMPTY, Workshop, spots, workshop_of
+from blocks_planner.teaching.marking import Check, Lab, Trial
+from blocks_planner.teaching.mistakes import Mistake, example
+from blocks_planner.teaching.submission import Submission
+
+if TYPE_CHECKING:
+    from blocks_planner.control.settings import Settings
+
+SECOND = {"pick": "spot", "put": "spot", "unstack": "block", "stack": "block"}
+"""The type of each action's second parameter. The first is the block that moves."""
+
+
+def _text(path: Path) -> str:
+    if not path.is_file():
+        raise Mistake(f"{path.name} is missing")
+    return read_text(path)
+
+
+def _domain(code: Submission, variant: str) -> Domain:
+    domain = parse_domain(_text(code.path), code.path.name)
+    rule = workshop_of(variant)[0].rule
+    given = {"on", "at", "clear", "free", "holding", "handempty", rule.predicate}
+    if set(domain.predicates) != given or not {"block", "spot"} <= set(domain.types):
+        raise Mistake(
+            "keep the types and predicates of the starter file",
+            expected=sorted(given),
+            found=sorted(domain.predicates),
+        )
+    if extra := sorted(set(domain.schemas) - set(SECOND)):
+        raise Mistake(f"the actions are {', '.join(SECOND)}; there is no '{extra[0]}'")
+    return domain
+
+
+def _problem(domain: Domain, shop: Workshop) -> Problem:
+    objects = dict.fromkeys(shop.blocks, domain.types["block"])
+    objects |= dict.fromkeys(shop.spots, domain.types["spot"])
+    return Problem("lab", "lab", domain, objects, shop.init, {}, TRUE, False)
+
+
+def _atoms(state: State) -> str:
+    return " ".join(sorted(map(atom_text, state))) or "nothing"
+
+
+def _compare(problem: Problem, step: Step, action: Action | None, atoms: list[Atom]) -> None:
+    """``action`` is what ``step`` should do in the problem's initial state, if anything."""
+    verdict = validate(problem, [step])
+    if action is None and verdict.valid:
+        raise Mistake(f"{step} is possible in your domain, and should not be")
+    if action is None:
+        return
+    if not verdict.valid:
+        needs = " ".join(map(str, verdict.missing))
+        raise Mistake(f"{step} should be possible, but in your domain it needs {needs}")
+    after = progress(problem.init, action)
+    exactly = Junction("and", tuple(Literal(atom, atom in after) for atom in atoms))
+    if wrong := validate(problem._replace(goal=exactly), [step]).missing:
+        raise Mistake(f"{step} has the wrong effect: {wrong[0]} should hold after it, and does not")
+
+
+def check_action(name: str, marked: bool, trial: Trial) -> None:
+    """Try every instance of the action in every state of two blocks, and then of three."""
+    domain, rule = _domain(trial.code, trial.variant), workshop_of(trial.variant)[0].rule
+    schema = domain.schemas.get(name)
+    if schema is None or list(schema.parameters.values()) != [{"block"}, {SECOND[name]}]:
+        raise Mistake(f"define '{name}' with two parameters: a block, then a {SECOND[name]}")
+    worlds = [("ab", 2), ("abc", 2), ("abc", 3)]
+    for (blocks, room), some in product(worlds, ("a", "ab") if marked else ("",)):
+        shop = Workshop((tuple(blocks[:1]), tuple(blocks[1:])), spots(room), rule, some)
+        task, problem = shop.task(), _problem(domain, shop)
+        atoms = [
+            Atom(predicate, args)
+            for predicate, types in domain.predicates.items()
+            for args in product(problem.objects, repeat=min(2, len(types)))
+        ]
+        seconds = shop.spots if SECOND[name] == "spot" else shop.blocks
+        for state in distances(task):
+            legal = {a.args: a for a in task.actions if a.name == name and a.pre <= state}
+            with example(state=_atoms(state)):
+                for args in product(shop.blocks, seconds):
+                    _compare(problem._replace(init=state), Step(name, args), legal.get(args), atoms)
+
+
+def check_problem(trial: Trial) -> None:
+    shop, domain = workshop_of(trial.variant)[0], _domain(trial.code, trial.variant)
+    text = _text(trial.code.path.with_name("problem.pddl"))
+    problem, wanted = parse_problem(text, domain, "problem.pddl"), _problem(domain, shop)
+    if problem.objects != wanted.objects:
+        raise Mistake("declare just these objects", blocks=shop.blocks, spots=shop.spots)
+    for wrong, verb in ((problem.init - shop.init, "has"), (shop.init - problem.init, "lacks")):
+        if wrong:
+            more = f", and {len(wrong) - 1} more" * (len(wrong) > 1)
+            raise Mistake(
+                f":init is not the handout's start: it {verb} {atom_text(min(wrong))}{more}"
+            )
+    for state in distances(shop.task()):
+        if validate(problem._replace(init=state), []).valid != (shop.goal <= state):
+            verb = "rejects a state with" if shop.goal <= state else "accepts a state without"
+            raise Mistake(f":goal {verb} the tower", state=_atoms(state))
+
+
+def _goal(goal: State, names: dict[str, str], shop: Workshop) -> Iterator[Condition]:
+    yield Literal(EMPTY)
+    for predicate, blocks in sorted(goal):
+        args = tuple(names[block] for block in blocks)
+        if predicate == "ontable":
+            yield Junction("or", tuple(Literal(Atom("at", (*args, s))) for s in shop.spots))
+        else:
+            yield Literal(Atom(predicate, args))
+
+
+def drive(code: Submission, variant: str, settings: "Settings") -> "Settings":
+    """Plan in the student's domain from what is seen. A lift and a set-down are one move."""
+    domain, own = _domain(code, variant), workshop_of(variant)[0]
+
+    def search(state: State, goal: State) -> object:
+        names = pddl_names(blocks_of(state))
+        blocks = {name: block for block, name in names.items()}
+        towers = tuple(tuple(map(names.__getitem__, tower)) for tower in proper_towers(state))
+        places = [f"{spot}!" for spot in spots(max(3, len(towers)))]  # unlike any block's name
+        shop = Workshop(towers, places, own.rule, [b for b in own.marked if b in blocks])
+        wanted = Junction("and", tuple(_goal(goal, names, shop)))
+        problem = _problem(domain, shop)._replace(goal=wanted)
+        result = solve_problem(problem, limits=Limits(code.seconds))
+        if result.status == "limit":
+            raise Mistake(f"planning in your domain stopped: {result.reason}")
+        supports, moves = supports_of(state), []
+        for step in result.plan:
+            if step.name in ("put", "stack"):
+                block, target = blocks[step.args[0]], blocks.get(step.args[-1])
+                if target != supports[block]:  # the arm chooses its own spots
+                    moves.append(transfer(block, supports[block], target))
+                supports[block] = target
+        return moves if result.status == "solved" else None
+
+    return settings._replace(solver=student_solver(code, "domain", search))
+
+
+def scenario(variant: str) -> Scenario:
+    shop = workshop_of(variant)[0]
+    return Scenario(shop.towers, shop.goal, name="pddl")
+
+
+def blanks(variant: str) -> dict[str, str]:
+    shop, tower = workshop_of(variant)
+    return {
+        "marked": shop.rule.predicate,
+        "rule": shop.rule.text,
+        "marked_blocks": " and ".join(f"`{block}`" for block in shop.marked),
+        "first": " ".join(shop.towers[0]),
+        "second": " ".join(shop.towers[1]),
+        "tower": " ".join(tower),
+    }
+
+
+LAB = Lab(
+    "pddl",
+    "Modelling in PDDL",
+    "domain.pddl",
+    (
+        *(Check(name, 15, partial(check_action, name, name != "stack")) for name in SECOND),
+        Check("the rule", 20, partial(check_action, "stack", True)),
+        Check("problem", 20, check_problem),
+    ),
+    scenario,
+    drive,
+    blanks,
+)

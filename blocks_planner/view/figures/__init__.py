@@ -1,0 +1,1 @@
+"""Pictures of a planner's work, drawn without a display."""
