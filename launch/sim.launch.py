@@ -4,6 +4,8 @@ import os
 
 from launch.actions import GroupAction, SetEnvironmentVariable
 
+from blocks_planner.episode.options import Options
+from blocks_planner.episode.scenario_file import load_scenario
 from blocks_planner.motion.profile import load_arm
 from blocks_planner.ros import launching
 from blocks_planner.ros.launching import flag, number
@@ -35,10 +37,15 @@ def start(given):
         "gui": flag(given, "gui"),
         "exit_when_done": flag(given, "exit_when_done"),
     }
+    options = Options(planner=given["planner"] or "auto", heuristic=given["heuristic"] or None)
+    suited = options.suited(load_scenario(given["scenario"]))
+    machines = common | {"simulation": True, "expected_drop": suited.expected_drop}
+    if suited.planner != options.planner:
+        machines["planner"] = suited.planner
     arm = load_arm(given["arm"]) if flag(given, "rviz") else None
     actions = [
         launching.node("sim_node", given, simulator, REMAPPINGS, on_exit=on_simulator_exit),
-        *launching.machine_nodes(given, common | {"simulation": True}, REMAPPINGS),
+        *launching.machine_nodes(given, machines, REMAPPINGS),
         *launching.viewers(given, scene, REMAPPINGS, arm),
     ]
     if given["perception"].lower() == "camera":

@@ -42,21 +42,20 @@ def play(
 
     ``attend`` is given the simulator's adapter, and returns what says to stay on after the goal.
     """
-    trial.options.settings()  # A wrong name is refused here, once.
-    options = {name: value for name, value in trial.options._asdict().items() if value is not None}
+    task = trial.task()
+    chosen = trial.options.suited(task)
+    chosen.settings()  # A wrong name is refused here, once.
+    options = {name: value for name, value in chosen._asdict().items() if value is not None}
     names = [*MACHINES, *["camera_node"] * (trial.options.perception == "camera")]
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
         scenario, file = folder / "scenario.yaml", folder / "parameters.yaml"
-        scenario.write_text(scenario_text(trial.task()), encoding="utf-8")
-        common = {"scenario": str(scenario), "seed": trial.seed, "use_sim_time": True}
-        parameters = {
-            "/**": {"ros__parameters": options | common | {"simulation": True}},
-            "/**/sim_node": {"ros__parameters": {"speed": speed, "gui": gui}},
-        }
-        file.write_text(yaml.safe_dump(parameters), encoding="utf-8")
+        scenario.write_text(scenario_text(task), encoding="utf-8")
+        options |= {"scenario": str(scenario), "seed": trial.seed, "gui": gui}
+        options |= {"use_sim_time": True, "simulation": True}
+        file.write_text(yaml.safe_dump({"/**": {"ros__parameters": options}}), encoding="utf-8")
         args = [*in_namespace(namespace), "--params-file", str(file), "-r", "/clock:=clock"]
-        node = stack.enter_context(started("sim_node", args))
+        node = stack.enter_context(started("sim_node", [*args, "-p", f"speed:={speed:f}"]))
         quiet = [*args, "--log-level", "error"]
         children = {n: stack.enter_context(child(n, quiet, stdout=sys.stderr)) for n in names}
         adapter = sim_node.build(node, watched=(Request, Plan, Outcome, Verdict))

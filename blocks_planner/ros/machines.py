@@ -77,13 +77,15 @@ class MachineAdapter(Adapter):
     def receive(self, kind: type[Message], data: Any) -> None:
         if kind is Joints:
             self._rivals.hear(data)
+            if self._rivals.stray(data) and not self._announced:
+                return
         super().receive(kind, data)
 
     def feed(self, message: Message, now: float | None = None) -> None:
-        if isinstance(message, WORK):
+        if isinstance(message, (*WORK, Simulated)):
             self.inbox.catch_up()
             now = None
-        elif isinstance(message, Simulated) and self.senses.settings.trust_simulator:
+        if isinstance(message, Simulated) and self.senses.settings.trust_simulator:
             if message.arm != (own := self.senses.arm.name):
                 text = f"the simulated arm is '{message.arm}', but the parameter arm is '{own}'"
                 self.health.complain(self.topics[Simulated].name, text)
@@ -95,9 +97,11 @@ class MachineAdapter(Adapter):
                 self._announced = True
         super().feed(message, now)
 
+    def emit(self, messages: Iterable[Message]) -> None:
+        if self._announced or not self._awaits:
+            super().emit(messages)
+
     def publish(self, message: Message) -> None:
-        if self._awaits and not self._announced:
-            return
         if isinstance(message, JointCommand) and self._announced:
             if rival := self._rivals.rival():
                 text = f"withheld a simulation's trajectory, because {rival}"
@@ -130,8 +134,10 @@ class MachineAdapter(Adapter):
 def planner(node: Node) -> Adapter:
     name = parameter(node, "planner", "auto", "as for blocks-planner plan").lower()
     heuristic = parameter(node, "heuristic", "", "as for blocks-planner plan").lower()
+    drop = parameter(node, "expected_drop", 0.2, "the chance of a drop, for the planner mdp")
+    plan = parameter(node, "plan", "", "a plan file to start with")
     settings = settings_of(node)._replace(
-        solver=partial(_solve, solver(name, heuristic or None)),
+        solver=partial(_solve, solver(name, heuristic or None, drop, plan)),
         time_limit=bounded(node, "time_limit", 30.0, 1e6, "seconds for each search"),
     )
     import_module("blocks_planner.blocks.hitting")  # A hard goal would wait for SciPy.
@@ -166,7 +172,9 @@ def _solve(solve: Solver, state: State, goal: State, limits: Limits, room: Room)
     try:
         return solve(state, goal, limits, room)
     except Exception as error:
-        return Result("unsolvable", "", reason=f"the planner failed: {error or type(error)}")
+        return Result(
+            "unsolvable", "", reason=f"the planner failed: {str(error) or type(error).__name__}"
+        )
 
 
 def _narrate(node: Node, narrator: Narrator, message: Message) -> None:

@@ -55,6 +55,10 @@ class Rivals:
         self._heard = {source: when for source, when in self._heard.items() if now - when < RECENT}
         return set(self._heard)
 
+    def stray(self, state: JointState) -> bool:
+        """Whether ``state`` comes from a simulator although a real arm is there."""
+        return state.header.frame_id.startswith(SIGNATURE) and "" in self.sources()
+
     def rival(self, own: str | None = None) -> str:
         """Who is there besides one simulator, or besides the one that signs as ``own``."""
         sources = self.sources()

@@ -33,20 +33,20 @@ from blocks_planner.episode.runner import stage_of
 from blocks_planner.episode.scenario import Scenario
 from blocks_planner.episode.scenario_file import load_scenario
 from blocks_planner.errors import InputError
-from blocks_planner.motion.profile import load_arm
 from blocks_planner.ros.adapter import Adapter
 from blocks_planner.ros.conversions import to_joint_state, to_time
+from blocks_planner.ros.drivers.description import arm_of
 from blocks_planner.ros.health import Problem, every
 from blocks_planner.ros.images import FRAME_GAP, ImagePublisher
-from blocks_planner.ros.parameters import arm_name, parameter, world_frame
+from blocks_planner.ros.parameters import parameter, world_frame
 from blocks_planner.ros.rivals import Rivals, signature
 from blocks_planner.ros.topics import RELIABLE, Topics, json_topic, standard_topics
 from blocks_planner.sim.simulator import PERIOD, Meddle, Refused, Simulator
 
 MEDDLE: Topics = {Meddle: json_topic("sim/meddle", Meddle)}
 FASTEST = 100
-LISTEN = 1.0
-"""Seconds in which to discover a real arm, before anything is published."""
+LISTEN, LOOK = 1.0, 0.2
+"""Seconds in which to discover a real arm before anything is published, and between later looks."""
 REPEAT, PATIENCE = 1.0, 10.0
 """Seconds between offers of the goal, and for which the first waits for an executor."""
 Kinds = tuple[type[Message], ...]
@@ -160,19 +160,24 @@ class SimAdapter(Adapter):
 
     def _run(self) -> None:
         now, simulator = time.monotonic(), self.simulator
-        if now - self._looked > 0.2:
+        if now - self._looked > LOOK:
             self._looked = now
             self._look_around()
+            if simulator.periods > 2 and not self._rival:
+                self._offer(now)
         # Lost time is not made up for, lest the other nodes be swamped.
         self._due = max(self._due, now - 0.02)
         while not self._rival and self._due <= now + PERIOD / self._speed / 2:
             self._due += PERIOD / self._speed
             self.emit(simulator.advance())
-        if self.staged.offering and simulator.periods > 2 and not self._rival:
+
+    def _offer(self, now: float) -> None:
+        """Nodes that are starting up need not wait for the next regular announcement."""
+        if self.staged.offering:
+            self.emit([Simulated(self.simulator.arm.name, self.simulator.stage.table)])
             if now - self._offered > REPEAT and self._audience():
                 self._offered = now
-                announcement = Simulated(simulator.arm.name, simulator.stage.table)
-                self.emit([announcement, Goal(self.staged.goal)])
+                self.emit([Goal(self.staged.goal)])
 
     def _audience(self) -> bool:
         """Whether the goal would be heard. A monitor numbers its status once it has an executor."""
@@ -205,7 +210,7 @@ class SimAdapter(Adapter):
 def build(node: Node, watched: Kinds = ()) -> SimAdapter:
     """The adapter's observers also see the kinds of message that are ``watched``."""
     scenario = load_scenario(parameter(node, "scenario", "sussman", "a built-in name or a file"))
-    arm, gui = load_arm(arm_name(node)), parameter(node, "gui", False, "show PyBullet's window")
+    arm, gui = arm_of(node), parameter(node, "gui", False, "show PyBullet's window")
     speed = parameter(node, "speed", 1.0, "simulated seconds a second", fixed=False)
     if gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise InputError("gui:=true needs a display, and DISPLAY is not set")
