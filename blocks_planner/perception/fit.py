@@ -20,6 +20,8 @@ DECISIVE = 20.0
 """A pose that costs this much more than another is ruled out."""
 TILTING = 0.06
 """A tilt must also save this share of the cost, since a real camera's errors are not all noise."""
+AMPLE = 80
+"""With fewer pixels than this, a level cube may pass for one that is tumbled."""
 PROBE = 0.1
 """A shift by this many block widths must show in the cost, or the cube is free to slide."""
 RESTING = 0.04
@@ -77,23 +79,23 @@ class Patch(NamedTuple):
     def follow(self, cube: Cube) -> Fit:
         """The best fit near ``cube``: level, unless the pixels prove a tilt."""
         if cube.level:
-            return self._tilted(self._refine(cube, True))
+            return self._tilted(self._levelled(cube))
         free = self._refine(cube, False)
         up = relabel(free.cube.axes, np.eye(3))
         if up[2, 2] < 0.9:
             return free
         yaw = rotation(about_z(math.atan2(up[1, 0], up[0, 0])))
-        level = self._refine(Cube(free.cube.centre, yaw), True)
+        level = self._levelled(Cube(free.cube.centre, yaw))
         return free if _proves_tilt(level.cost, free.cost) else level
 
     def search(self) -> list[Fit]:
         """The fits that explain the pixels, from starts all round, best first."""
         sight = self.middle - self.eye
         centre = self.eye + sight * (1 + 0.45 * self.size / np.linalg.norm(sight))
-        resting = np.add(centre, (0.0, 0.0, self._rise(centre)))
-        fits = _ranked(self._refine(Cube(resting, axes), True) for axes in _YAWS)
-        if fits and fits[0].cost < len(self.pixels) and self._tilted(fits[0]).cube.level:
-            return fits
+        fits = _ranked(self._levelled(Cube(centre, axes)) for axes in _YAWS)
+        if fits and len(self.pixels) > max(fits[0].cost, AMPLE):
+            if self._tilted(fits[0]).cube.level:
+                return fits
         return _ranked(
             [*map(self._tilted, fits), *(self.follow(Cube(centre, a)) for a in _TUMBLES)]
         )
@@ -114,6 +116,15 @@ class Patch(NamedTuple):
         scale = np.where(free < 3, 1.0, 2 / self.size)
         firmness = np.linalg.eigvalsh(fit.system[free][:, free] * scale * scale[:, None])[0]
         return 1 / math.sqrt(max(firmness, 1.0))
+
+    def _levelled(self, cube: Cube) -> Fit:
+        """The best level fit near ``cube``. The prior's pull is short, so its height is tried."""
+        fit = self._refine(cube, True)
+        centre, axes = fit.cube
+        if RESTING < abs(rise := self._rise(centre)) / self.size < 0.3:
+            resting = self._refine(Cube(np.add(centre, (0.0, 0.0, rise)), axes), True)
+            return resting if resting.cost < fit.cost else fit
+        return fit
 
     def _tilted(self, level: Fit) -> Fit:
         """``level``, or the free fit from there if that is decisively better."""

@@ -18,6 +18,8 @@ TABLE = 0.15
 """Whatever is lower than this many block widths is the table, whichever colour it has."""
 CLUSTERS = 4
 """How many things of a block's colour are looked at, from the largest down."""
+CLUSTER = 1.6
+"""A cluster's radius in block widths: wide, so that part of a larger thing does not pass."""
 BLUR = 0.5
 """The standard deviation of an outline, in pixels."""
 _CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
@@ -49,26 +51,26 @@ class Frame:
         self._rays, self._eye = rays_of(camera), np.array(camera.pose.position)
         raised = depth * self._rays[..., 2] > TABLE * size - self._eye[2]
         raised[[0, -1]] = raised[:, [0, -1]] = False  # so that every pixel has four neighbours
-        self._raised = np.flatnonzero(raised)
-        self._labels = self._label(self._raised)
+        self._beside = np.array([[-1], [1], [-camera.width], [camera.width]])
+        self._pixels, self._labels = self._coloured(np.flatnonzero(raised))
 
     def patches(self, block: int, near: Array | None) -> Iterator[Patch]:
         """The clusters of this block's colour: that about ``near`` first, and then by size."""
-        pixels = self._raised[self._labels == block]
+        pixels = self._pixels[self._labels == block]
         rays = self._rays.reshape(-1, 3).take(pixels, axis=0)
         points = self._eye + rays * self._depth.take(pixels)[:, None]
+        untried = points
         for _ in range(CLUSTERS):
-            if len(pixels) < LEAST_PIXELS:
+            if len(untried) < LEAST_PIXELS:
                 return
             if near is None or self._within(points, near, 0.9).sum() < LEAST_PIXELS:
-                sample = points[:: len(points) // 64 + 1]
+                sample = untried[:: len(untried) // 64 + 1]
                 close = self._within(sample[:, None], sample, 1.0)
                 near = sample[close[close.sum(axis=1).argmax()]].mean(axis=0)
-            # Wider than a block, so that a larger thing of its colour does not pass for it.
-            inside = self._within(points, near, 1.6)
+            inside = self._within(points, near, CLUSTER)
             if inside.sum() >= LEAST_PIXELS:
                 yield self._patch(block, pixels[inside])
-            pixels, points, near = pixels[~inside], points[~inside], None
+            untried, near = untried[~self._within(untried, near, CLUSTER)], None
 
     def census(self, block: int, cube: Cube) -> Census:
         """What is seen where ``cube`` would be, leaving out a pixel's width along its outline."""
@@ -84,22 +86,33 @@ class Frame:
             return Census(0.0, 0.0, 0.0)
         behind = self._depth[window].ravel()[hit] - entry[hit]
         labels = self._palette.label(self._colour[window]).ravel()[hit]
-        through, own = behind > 4 * self._noise, labels == block
-        blocked = (labels != NO_BLOCK) & ~own & (behind <= 4 * self._noise)
-        shares = (
-            np.count_nonzero(kind) / len(behind) for kind in (own & ~through, blocked, through)
-        )
-        return Census(*shares)
+        margin = 4 * self._noise
+        own = (labels == block) & (np.abs(behind) <= margin)
+        blocked = (labels != block) & (labels != NO_BLOCK) & (behind <= margin)
+        return Census(*np.mean([own, blocked, behind > margin], axis=1).tolist())
+
+    def _coloured(self, pixels: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.int8]]:
+        """Those of ``pixels`` that have a block's colour, and their labels.
+
+        Where two colours meet, a lens mixes a third. So stripes under three pixels wide are left
+        out: a pixel must be, or adjoin, one whose four neighbours have its colour.
+        """
+        pixels = pixels[self._label(pixels) != NO_BLOCK]
+        labels, beside = self._label(pixels), pixels + self._beside
+        inner = (self._label(beside) == labels).all(axis=0)
+        solid = np.zeros(self._depth.size, bool)
+        solid[pixels[inner]] = solid[beside[:, inner]] = True
+        return pixels[solid[pixels]], labels[solid[pixels]]
 
     def _patch(self, block: int, pixels: NDArray[np.intp]) -> Patch:
         rays, depth = self._rays.reshape(-1, 3), self._depth.take(pixels)
-        width = self._camera.width
-        beside = pixels + np.array([[-1], [1], [-width], [width]])
+        beside = pixels + self._beside
         border = self._label(beside) != block
         inner, outer = np.nonzero(border)[1], beside[border]
         # Only where the neighbour is farther away is the border sure to be the block's own edge.
         edge = self._depth.take(outer) > depth[inner] + 4 * self._noise
-        between = (rays.take(pixels[inner], axis=0) + rays.take(outer, axis=0)) / 2
+        ends = pixels[inner], np.where(edge, outer, pixels[inner])
+        between = rays.take(ends, axis=0).mean(axis=0)
         stride = len(pixels) // MOST_PIXELS + 1
         return Patch(
             np.column_stack([rays.take(pixels[::stride], axis=0), depth[::stride]]),

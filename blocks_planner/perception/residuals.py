@@ -32,14 +32,24 @@ def evaluate(pixels, rim, axes, camera, half, noise, blur, system):
                 if crossing > entry:
                     entry, face = crossing, k
         # The measured point would bring its noise into the derivative, and bias the turn.
-        along = entry if fabs(entry - depth) < 4 * noise else depth
+        along, side = entry, -copysign(1.0, ray[face])
+        error = (entry - depth) * fabs(ray[face])
+        if fabs(entry - depth) > 3 * noise:
+            # A face seen edge-on is missed by a hair. Take the nearest that is not turned away.
+            along, error = depth, -1e30
+            for k in range(3):
+                offset = eye[k] + depth * ray[k]
+                sign = copysign(1.0, offset if fabs(ray[k]) < 0.05 else -ray[k])
+                if sign * offset - half > error:
+                    error, face, side = sign * offset - half, k, sign
         for k in range(3):
             normal[k], point[k] = 0.0, eye[k] + along * ray[k]
-        normal[face] = -copysign(1.0, ray[face])
-        error = (entry - depth) * fabs(ray[face])
+        normal[face] = side
         sigma = sqrt(noise * noise * ray[face] * ray[face] + 0.25 * blur * blur)
         cost += _add(normal, point, error, sigma, system, derive)
-        misfits += fabs(error) > 3 * sigma
+        # A point in the plane of a face, but past its edge, is a misfit too.
+        beyond = max(fabs(point[0]), fabs(point[1]), fabs(point[2])) - half
+        misfits += fabs(error) > 3 * sigma or beyond > 3 * max(noise, blur)
     for i in range(rim.shape[0]):
         _turn(axes, cython.address(rim[i, 0]), ray)
         # A line misses a cube by the largest of its gaps to the edges along each axis.

@@ -82,8 +82,8 @@ class Renderer:
         self.camera = camera
         self._colour = np.zeros((camera.height, camera.width, 3), np.uint8)
         self._depth = np.zeros((camera.height, camera.width), np.float32)
-        self._drawn: dict[tuple[int, int], tuple[tuple[float, ...], Array]] = {}
-        """For each body and link, its pose and the corners of its bounding box."""
+        self._drawn: dict[int | str, tuple[tuple[float, ...], Array]] = {}
+        """For each link and block, its pose and the corners of its bounding box."""
         # OpenGL's camera looks along -z, with y up.
         self._view = np.linalg.inv(transform(camera.pose) @ np.diag([1.0, -1.0, -1.0, 1.0]))
 
@@ -101,19 +101,20 @@ class Renderer:
         bullet, robot = world.bullet, world.robot
         links = [link for link in robot.links if link >= 0]
         states = bullet.getLinkStates(robot.body, links, computeForwardKinematics=True)
-        parts = {(robot.body, link): (*s[0], *s[1]) for link, s in zip(links, states, strict=True)}
-        for name, (position, orientation) in world.poses().items():
-            parts[world.blocks[name], -1] = (*position, *orientation)
+        parts: dict[int | str, tuple[float, ...]] = {
+            link: (*state[0], *state[1]) for link, state in zip(links, states, strict=True)
+        }
+        parts |= {name: (*at, *turn) for name, (at, turn) in world.poses().items()}
         boxes = [self._drawn.pop(part)[1] for part in self._drawn.keys() - parts.keys()]
         for part, pose in parts.items():
             if part in self._drawn:
                 if math.dist(pose, self._drawn[part][0]) < UNMOVED:
                     continue
                 boxes.append(self._drawn[part][1])
-            if part[0] == robot.body:
-                low, high = np.add(bullet.getAABB(*part), [[-OVERHANG], [OVERHANG]])
-            else:
+            if part in world.blocks:
                 low, high = np.add(pose[:3], [[-0.87 * world.size], [0.87 * world.size]])
+            else:
+                low, high = np.add(bullet.getAABB(robot.body, part), [[-OVERHANG], [OVERHANG]])
             boxes.append(np.array(list(product(*zip(low, high, strict=True)))))
             self._drawn[part] = pose, boxes[-1]
         return boxes

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from blocks_planner.control.camera import Images
+from blocks_planner.control.settings import Settings
+from blocks_planner.episode.camera import perception_of
+from blocks_planner.episode.runner import Episode, Perception
+from blocks_planner.episode.scenario_file import load_scenario
+from blocks_planner.errors import InputError
+from blocks_planner.motion.profile import load_arm
+
+
+@pytest.mark.parametrize("name", ["default", "panda"])
+def test_a_drop_is_made_good_from_images_alone(name):
+    arm, scenario, stamps = load_arm(name), load_scenario("sussman_drop"), []
+
+    def note(seconds, message):
+        stamps.extend([seconds] * isinstance(message, Images))
+
+    perception = perception_of("camera", scenario, arm)
+    report = Episode(scenario, Settings(arm), perception=perception, observers=[note]).run()
+    assert (report.status, report.faults) == ("goal_reached", {"drop": 1})
+    assert (np.diff(stamps).min(), np.diff(stamps).max()) == pytest.approx((0.1, 1.0))
+
+
+def test_only_a_camera_minds_the_colours():
+    arm = load_arm()
+    scenario = load_scenario("sussman")._replace(colours={"A": (0, 0, 1), "B": (0, 0, 0.5)})
+    assert perception_of("poses", scenario, arm) == Perception()
+    with pytest.raises(InputError, match="cannot tell A from"):
+        perception_of("camera", scenario, arm)
+    with pytest.raises(InputError, match="did you mean 'camera'"):
+        perception_of("camra", scenario, arm)

@@ -1,0 +1,148 @@
+import array
+import time
+
+import numpy as np
+import pytest
+
+pytest.importorskip("rclpy")
+
+from camera_scenes import assert_near, studio, tower
+from ros_harness import system
+from sensor_msgs.msg import CameraInfo, Image, RegionOfInterest
+
+from blocks_planner.control.camera import Images
+from blocks_planner.control.messages import Poses
+from blocks_planner.errors import InputError
+from blocks_planner.perception.optics import Camera, looking
+from blocks_planner.perception.pose import Pose
+from blocks_planner.ros.camera_node import read_colours, read_pose
+from blocks_planner.ros.images import COLOUR, DEPTH, camera_of, colour_of, depth_of, to_messages
+from blocks_planner.ros.topics import RELIABLE, sensed
+from blocks_planner.sim.camera import Renderer, noisy
+
+HERE = Pose((0.0, 0.0, 1.0))
+RGB = np.arange(18, dtype=np.uint8).reshape(2, 3, 3)
+
+
+def image(pixels, encoding, padding=0):
+    rows = [row.tobytes() + b"\xff" * padding for row in pixels]
+    return Image(
+        height=len(rows),
+        width=pixels.shape[1],
+        encoding=encoding,
+        is_bigendian=int(pixels.dtype.byteorder == ">"),
+        step=len(rows[0]),
+        data=array.array("B", b"".join(rows)),
+    )
+
+
+@pytest.mark.parametrize("padding", [0, 3])
+@pytest.mark.parametrize("encoding", ["rgb8", "bgr8", "rgba8", "bgra8"])
+def test_colour_encodings(encoding, padding):
+    rgba = np.dstack([RGB, np.full((2, 3), 255, np.uint8)])
+    pixels = rgba[..., ["rgba".index(channel) for channel in encoding[:-1]]]
+    assert (colour_of(image(pixels, encoding, padding)) == RGB).all()
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize(
+    ("encoding", "kind", "row"),
+    [
+        ("16UC1", "u2", [1250, 0, 0, 0]),
+        ("mono16", "u2", [1250, 0, 0, 0]),
+        ("32FC1", "f4", [1.25, np.nan, np.inf, -np.inf]),
+    ],
+)
+def test_depth_encodings(encoding, kind, row, order):
+    depth = depth_of(image(np.array([row, row], order + kind), encoding, padding=1))
+    assert depth.dtype == np.float32
+    np.testing.assert_allclose(depth, [[1.25, np.nan, np.nan, np.nan]] * 2, rtol=1e-6)
+
+
+def test_bad_images_are_named():
+    with pytest.raises(InputError, match="unknown colour encoding 'mono8'"):
+        colour_of(image(RGB[..., 0], "mono8"))
+    with pytest.raises(InputError, match="unknown depth encoding 'rgb8'"):
+        depth_of(image(RGB, "rgb8"))
+    with pytest.raises(InputError, match="18 bytes in rows of 9 are no 3x2 rgba8"):
+        colour_of(image(RGB, "rgba8"))
+    with pytest.raises(InputError, match="not 0x0"):
+        colour_of(Image(encoding="rgb8"))
+
+
+def test_calibrations():
+    info = CameraInfo(width=640, height=480)
+    with pytest.raises(InputError, match="not calibrated"):
+        camera_of(info, HERE)
+    info.k = [600.0, 0.0, 319.5, 0.0, 610.0, 239.5, 0.0, 0.0, 1.0]
+    info.p = [500.0, 0.0, 300.0, 0.0, 0.0, 510.0, 200.0, 0.0, 0.0, 0.0, 1.0, 0.0]
+    info.distortion_model, info.d = "equidistant", [0.1, 0.0, 0.0, 0.0]
+    with pytest.raises(InputError, match="not 'equidistant'"):
+        camera_of(info, HERE)
+    assert camera_of(info, HERE, True) == Camera(640, 480, (500, 510), (300, 200), HERE)
+    info.distortion_model, info.binning_x, info.binning_y = "plumb_bob", 2, 2
+    info.roi = RegionOfInterest(x_offset=40, width=600, height=480)
+    binned = Camera(300, 240, (300, 305), (139.5, 119.5), HERE, (0.1, 0, 0, 0))
+    assert camera_of(info, HERE) == binned
+
+
+@pytest.mark.parametrize("text", ["A=#f00, no=#0000ff", " A : #F00 ; no:#00f,", "A=#f00 no = #00f"])
+def test_colours_as_people_type_them(text):
+    assert read_colours(text) == {"A": (1, 0, 0), "no": (0, 0, 1)}
+
+
+@pytest.mark.parametrize(
+    ("read", "text", "words"),
+    [
+        (read_colours, "A", "NAME=COLOUR"),
+        (read_colours, "A=rde", "did you mean 'red'"),
+        (read_colours, "A=red, a=blue", "differ only in case"),
+        (read_pose, "1 0 1 0 0 0", "7 numbers"),
+        (read_pose, "1000 0 900 0 0 0 1", "in metres"),
+        (read_pose, "nan 0 1 0 0 0 1", "in metres"),
+        (read_pose, "1 0 1 0 0 90 1", "unit quaternion"),
+    ],
+)
+def test_bad_parameters_are_named(read, text, words):
+    with pytest.raises(InputError, match=words):
+        read(text)
+
+
+@pytest.mark.parametrize("qos", [sensed(2), RELIABLE], ids=["best effort", "reliable"])
+def test_a_drivers_topics_become_block_poses(qos):
+    stage, poses = studio("default"), tower("AD", 0.42, 0.0, 0.3) | tower("G", 0.42, 0.1)
+    stage.arrange(poses)
+    camera = Camera(200, 150, (450, 450), (99, 75), looking((0.9, 0.2, 0.7), (0.42, 0.04, 0.03)))
+    colour, depth = noisy(*Renderer(camera).render(stage.world), stage.rng)
+    with system() as ros:
+        ros.watch(Poses)
+        pose = ", ".join(map(str, (*camera.pose.position, *camera.pose.orientation)))
+        ros.start("camera_node", camera_pose=pose, colours="A=red, D=green, G=blue")
+        stream = {"skew": 0.01, "frame": "optical", "scale": 1}
+
+        def publish():
+            now = time.time()
+            messages = to_messages(Images(now, camera, colour, depth), "optical")
+            late = Images(now + stream["skew"], camera, colour, depth * stream["scale"])
+            messages[DEPTH] = to_messages(late, stream["frame"])[DEPTH]
+            for name, message in messages.items():
+                publishers[name].publish(message)
+
+        ros.problem(COLOUR, "nothing recent")
+        samples = to_messages(Images(0, camera, colour, depth))
+        publishers = {name: ros.publisher(name, type(m), qos) for name, m in samples.items()}
+        ros.node.create_timer(0.1, publish)
+        assert_near(ros.last(Poses).poses, poses)
+        if qos is RELIABLE:
+            listeners = ros.node.get_subscriptions_info_by_topic
+            topic = ros.node.resolve_topic_name(COLOUR)
+            ros.until(
+                lambda: [s.qos_profile.reliability for s in listeners(topic)] == [qos.reliability]
+            )
+            return
+        stream["frame"] = "depth_optical"
+        ros.problem("depth 200x150 in 'depth_optical'", "aligned")
+        stream.update(frame="optical", scale=1.2)
+        ros.problem("no table at z = 0")
+        stream["skew"] = 30.05
+        ros.problem("max_skew")

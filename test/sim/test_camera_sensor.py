@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from camera_scenes import SIZE, studio, tower
+
+from blocks_planner.motion.workspace import workspace_of
+from blocks_planner.perception.optics import rays_of
+from blocks_planner.sim.camera import Renderer, noisy
+
+
+@pytest.mark.parametrize("arm", ["default", "panda"])
+def test_drawing_what_moved_gives_the_picture_of_drawing_it_all(arm):
+    stage = studio(arm)
+    stage.arrange(tower("ABC", 0.42, 0.0) | tower("D", 0.3, -0.3))
+    stage.shoot()
+    stage.world.remove("D")
+    stage.world.put("C", tower("C", 0.4, 0.3)["C"])
+    stage.shoot()
+    stage.world.robot.set_joints(np.add(stage.arm.home, 0.4))
+    stage.world.robot.set_width(0.02)
+    colour, depth = stage.renderer.render(stage.world)
+    whole_colour, whole_depth = Renderer(stage.camera).render(stage.world)
+    assert np.count_nonzero(np.abs(depth - whole_depth) > 1e-3) < 10
+    assert np.count_nonzero(np.abs(colour.astype(int) - whole_colour) > 2) < 30
+
+
+def test_the_table_is_at_zero_under_fresh_noise_of_two_millimetres():
+    stage = studio("default")
+    stage.arrange({})
+    colour, depth = stage.renderer.render(stage.world)
+    heights = stage.camera.pose.position[2] + depth * rays_of(stage.camera)[..., 2]
+    assert np.abs(heights[300:450]).max() < 1e-4
+    (tint, first), (_, second) = (noisy(colour, depth, stage.rng) for _ in range(2))
+    assert np.nanstd(first - depth) == pytest.approx(0.002, rel=0.01)
+    assert np.nanstd(first - second) == pytest.approx(0.002 * 2**0.5, rel=0.01)
+    assert np.std(tint - colour.astype(float)) == pytest.approx(3, rel=0.02)
+
+
+@pytest.mark.parametrize("arm", ["default", "panda"])
+def test_every_spot_is_in_view_to_the_top_of_a_tower_of_ten(arm):
+    stage = studio(arm)
+    for x, y in workspace_of(stage.arm, SIZE, stage.arm.table).lattice:
+        rows, columns = stage.camera.window([(x, y, 0), (x, y, 10 * SIZE)])
+        assert 0 < rows.start < rows.stop < 480
+        assert 0 < columns.start < columns.stop < 640
