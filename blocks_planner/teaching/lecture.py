@@ -140,7 +140,10 @@ def _regression(found: Explanation) -> Section:
 
 def _kernels(found: Explanation) -> Section:
     steps = [*(f"{i}. {step}" for i, step in enumerate(found.solution.actions, 1)), "stop"]
-    rows = [[f"K{i}", steps[i], _atoms(found, kernel)] for i, kernel in enumerate(found.kernels)]
+    needs = found.kernels
+    large = max(map(len, needs)) > max(found.study.rows, MOST_ATOMS)
+    cells = [f"{len(kernel):,} atoms" if large else _atoms(found, kernel) for kernel in needs]
+    rows = [[f"K{i}", steps[i], cell] for i, cell in enumerate(cells)]
     return Section(
         "PLANEX kernels",
         "The rest of the plan works from exactly the states that include its kernel.",

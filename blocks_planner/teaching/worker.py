@@ -85,7 +85,7 @@ def _confine(folder: str) -> None:
             del sys.modules[name]
             if parent in OPEN:
                 vars(sys.modules[parent]).pop(child, None)
-    sys.meta_path.insert(0, Closed())  # type: ignore[arg-type]
+    sys.meta_path.insert(0, Closed())
     sys.path.insert(0, folder)
     os.chdir(folder)
 

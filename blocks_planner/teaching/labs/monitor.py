@@ -132,13 +132,14 @@ def drive(code: Submission, variant: str, settings: "Settings") -> "Settings":
 
 
 def scenario(variant: str) -> Scenario:
-    """Someone moves a spare block, undoes a step, does one, and covers a block that is needed."""
+    """Someone moves a spare block, undoes a step, covers a block that is needed, and helps."""
     a, b, c, d, e, spare, stand = Random(f"monitor {variant}").sample(block_names(7), 7)
     events = (
         Event(1, "relocate", spare, stand),
         Event(2, "relocate", b, None),
-        Event(3, "relocate", c, b),
-        Event(4, "relocate", spare, e),
+        Event(3, "relocate", spare, c),
+        Event(4, "relocate", c, b),
+        Event(4, "relocate", d, c),
     )
     start = tuple((block,) for block in sorted((a, b, c, d, e, spare, stand)))
     goal = frozenset(atom for atom in state_of([(a, b, c, d, e)]) if atom.predicate == "on")

@@ -14,6 +14,7 @@ BLUE, PALE_BLUE, RED, PALE_GREEN = "#0b62b0", "#dcecfa", "#c8401e", "#d6f0dc"
 SIZE, LINE, PAD = 9.0, 11.5, 5.0
 LETTER = 5.5
 """The width of a character. The font is monospaced, so layout needs no renderer."""
+MONO = ["DejaVu Sans Mono", "monospace"]
 LONGEST = 44
 Point = tuple[float, float]
 
@@ -44,7 +45,7 @@ class Canvas:
     """The heading lies above y = 0. Every text is literal: a ``$`` starts no formula."""
 
     def __init__(self, title: str, *notes: str) -> None:
-        self.figure = Figure()
+        self.figure = Figure(dpi=144)
         self._axes = self.figure.add_axes((0, 0, 1, 1))
         self._axes.set_axis_off()
         self._left = self._right = self._bottom = 0.0
@@ -61,7 +62,7 @@ class Canvas:
         x -= align * (width := max(map(len, lines)) * LETTER)
         for i, line in enumerate(lines):
             down = y + (i - (len(lines) - 1) / 2) * LINE
-            self._write(x, down, line, size=SIZE, family="DejaVu Sans Mono", color=colour)
+            self._write(x, down, line, size=SIZE, family=MONO, color=colour)
         self._reach(x, y)
         self._reach(x + width, y + len(lines) * LINE / 2)
 
@@ -107,8 +108,8 @@ class Canvas:
         )
         self._axes.set(xlim=(left, right), ylim=(bottom, top))
         self.figure.set_size_inches((right - left) / 72, (bottom - top) / 72)
-        with rc_context({"savefig.bbox": None}):
-            self.figure.savefig(path, dpi=144, facecolor="white")
+        with rc_context({"savefig.bbox": None, "svg.fonttype": "none"}):
+            self.figure.savefig(path, dpi="figure", facecolor="white")
 
     def _write(self, x: float, y: float, text: str, **style: Any) -> None:
         self._axes.text(
