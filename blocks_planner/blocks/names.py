@@ -15,6 +15,11 @@ def fold(name: str) -> str:
     return " ".join(unicodedata.normalize("NFD", name).casefold().split())
 
 
+def unidentified(names: Iterable[str]) -> list[str]:
+    """The stand-in names, such as ``?1``, that perception gives to blocks it cannot tell apart."""
+    return [name for name in names if name.startswith("?")]
+
+
 class Names:
     """The blocks of a scene. Two names that ``fold`` alike raise ``InputError``."""
 
@@ -22,6 +27,7 @@ class Names:
         self._spellings: dict[str, str] = {}
         for block in blocks:
             self.add(block)
+        self._spare = len(unidentified(self._spellings))
 
     def __contains__(self, name: str) -> bool:
         return fold(name) in self._spellings
@@ -35,7 +41,10 @@ class Names:
         self._spellings[fold(name)] = name
 
     def spell(self, name: str) -> str:
-        """The block that ``name`` means, as the scene spells it."""
+        """The block that ``name`` means, as the scene spells it. It may be unidentified as yet."""
+        if name not in self and self._spare:
+            self._spare -= 1
+            self.add(name)
         if name not in self:
             raise InputError(unknown("block", name, self._spellings.values()))
         return self._spellings[fold(name)]
@@ -47,6 +56,8 @@ class Names:
             raise value.error(f"more than the limit of {MAX_BLOCKS:,} blocks")
         if len(name) > MAX_NAME or not name.isprintable():
             raise value.expected(f"a name of at most {MAX_NAME} printable characters")
+        if unidentified([name]):
+            raise value.error(f"'{name}' starts with ?, which marks a block not yet identified")
         if fold(name) == "table":
             raise value.error(f"'{name}' means the table; give the block another name")
         with value.blamed():

@@ -21,8 +21,10 @@ def add_flags(parser: ArgumentParser, many: bool) -> None:
     option("--blocks", type=_count, metavar="N|N-M", help="in a random task (default: 5-10)")
     option("--arm", default="default", metavar="NAME|FILE", help="default, panda or a profile")
     option("--urdf", default="", metavar="FILE", help="the arm's model, in place of the profile's")
-    option("--planner", type=str.lower, default="auto", metavar="NAME", help="as for plan")
+    option("--planner", type=str.lower, default="auto", metavar="NAME", help="as for plan, or mdp")
     option("--heuristic", type=str.lower, metavar="NAME", help="as for plan")
+    if not many:
+        option("--plan", default="", metavar="FILE", help="follow this plan, once it is validated")
     option("--time-limit", type=positive, default=30.0, metavar="S", help="for each search (30)")
     option("--perception", type=str.lower, choices=("poses", "camera"), default="poses")
     option("--monitor", type=str.lower, nargs=nargs, choices=MONITORS, default=["planex"])
@@ -46,6 +48,7 @@ def trial_of(args: Namespace) -> Trial:
             args.perception,
             args.time_limit,
             args.urdf,
+            getattr(args, "plan", ""),
         ),
         tuple((rate, values[0]) for rate in RATES if (values := getattr(args, rate))),
         args.blocks or (5, 10),

@@ -77,8 +77,10 @@ class Run:
     def lead(self, now: float) -> float | None:
         """How far the path will have run on when a command sent now arrives. None if stuck."""
         moving = [(stamp, time) for stamp, time in self._history if time > 0.03]
+        # With no word from the arm, the best guess is that it runs as planned.
+        unheard = now - self._history[-1][0]
         if len(moving) < 3:
-            return min(now - self.sent - self.time, 0.03) if now - self.sent < 0.5 else None
+            return unheard + 0.02 if now - self.sent < 0.5 or unheard > 0.2 else None
         (first, began), (last, _) = moving[0], moving[-1]
         stamp, time = next((point for point in moving[-2::-1] if point[0] < last - 0.15), moving[0])
         rate = min((self.time - time) / (last - stamp), 1.0)
@@ -186,7 +188,7 @@ class Driver:
         """Squeeze, and say whether a block stopped the fingers. Only their width tells."""
         senses = self.senses
         opened = width = senses.width
-        self.aim(0.0)
+        self.aim(max(senses.size - self._arm.gripper.squeeze, 0.0))
         since, deadline = senses.now, self._gripper_deadline(0.0)
         while senses.width > senses.size / 2 and senses.now < deadline:
             if abs(senses.width - width) > 0.0003:

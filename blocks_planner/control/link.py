@@ -6,16 +6,21 @@ from collections.abc import Callable, Mapping
 from blocks_planner.control.machine import Procedure
 from blocks_planner.control.messages import (
     HEARTBEAT,
+    Decision,
     Dispatch,
     Message,
     Order,
     Outcome,
     Plan,
     Request,
+    Verdict,
 )
 from blocks_planner.control.senses import Senses
+from blocks_planner.planning.strips import State
 
 SILENT_EXECUTOR, SILENT_PLANNER, LONGEST_STEP = 5.0, 5.0, 300.0
+DISCOVERY = 3.0
+"""A monitor that has only just started has yet to find the others."""
 STOP = Order("stop", label="stop")
 
 
@@ -37,7 +42,7 @@ class Link:
         self.outcome: Outcome | None = None
         self.dispatch: Dispatch | None = None
         self._plan: Plan | None = None
-        self._heard = self._sent = -math.inf
+        self._heard, self._sent = 0.0, -math.inf
 
     def number(self) -> int:
         self.serial += 1
@@ -59,6 +64,8 @@ class Link:
             or (message.executor != last.executor and now - self._heard > SILENT_EXECUTOR)
         ):
             self.outcome, self._heard = message, now
+        if self.gone:
+            self.gone -= self.senses.tracker.tracks.keys()
         if dispatch and now - self._sent >= HEARTBEAT and not self._answered(dispatch):
             self._sent = now
             self.send(dispatch)
@@ -66,7 +73,7 @@ class Link:
     def wait(self) -> Procedure[None]:
         """Wait for one message, so long as the sensors and the executor are being heard."""
         yield
-        if self.senses.now > 1.0 and (silence := self._silence()):
+        if self.senses.now > DISCOVERY and (silence := self._silence()):
             raise Setback(*silence, over=lambda: not self._silence())
 
     def until(self, condition: Callable[[], object], seconds: float) -> Procedure[bool]:
@@ -87,7 +94,7 @@ class Link:
         self.send(self.dispatch)
         return self.dispatch
 
-    def finish(self, alarm: Callable[[Outcome], str] = lambda _: "") -> Procedure[Outcome]:
+    def finish(self, alarm: Callable[[Outcome], str] | None = None) -> Procedure[Outcome]:
         """The outcome of the last order. If ``alarm`` gives a reason meanwhile, stop the arm."""
         dispatch, deadline = self.dispatch, self.senses.now + LONGEST_STEP
         assert dispatch is not None
@@ -96,7 +103,7 @@ class Link:
             if outcome and outcome.step_id == dispatch.step_id:
                 if outcome.state != "running":
                     return outcome
-                reason = alarm(outcome)
+                reason = alarm(outcome) if alarm else ""
             elif outcome and outcome.executor != dispatch.executor and dispatch.order != STOP:
                 reason = "the executor restarted"
             if reason:
@@ -108,7 +115,7 @@ class Link:
 
     def halt(self) -> Procedure[None]:
         """Bring the arm to rest, and learn what it holds."""
-        while self._silence():
+        while self.outcome is None or self._silence():
             yield from self.wait()
         self.order(STOP)
         while (outcome := (yield from self.finish())).state != "done":
@@ -135,12 +142,19 @@ class Link:
                     return plan
                 heard = self.senses.now
             elif self.senses.now - heard > SILENT_PLANNER:
-                retry = self.senses.now + 1.0
-                reason = "the planner does not answer; is planner_node running?"
-                raise Setback("planner_silent", reason, lambda: self.senses.now > retry)  # noqa: B023
+                break
+        retry = self.senses.now + 1.0
+        reason = "the planner does not answer; is planner_node running?"
+        raise Setback("planner_silent", reason, lambda: self.senses.now > retry)
+
+    def verdict(
+        self, decision: Decision, reason: str, index: int | None, expected: State, observed: State
+    ) -> None:
+        ids = self.goal_id, self.plan_id, self.dispatch.step_id if self.dispatch else 0
+        atoms = (tuple(sorted(map(str, state))) for state in (expected, observed))
+        self.send(Verdict(*ids, decision, reason, index, *atoms))
 
     def _gone(self) -> tuple[str, ...]:
-        self.gone -= self.senses.tracker.tracks.keys()
         return tuple(sorted(self.gone))
 
     def _answered(self, dispatch: Dispatch) -> bool:

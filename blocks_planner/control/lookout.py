@@ -1,95 +1,139 @@
-"""The monitor's looks at the world: settled observations, and the watch on a carried block."""
+"""The monitor's looks at the world: between moves, and while one is under way."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 
+import numpy as np
+
+from blocks_planner.control.course import Course
 from blocks_planner.control.link import Link, Setback
 from blocks_planner.control.machine import Procedure
-from blocks_planner.control.messages import Order
+from blocks_planner.control.messages import Order, Outcome
 from blocks_planner.control.senses import Senses
+from blocks_planner.motion.grasps import reachable
 from blocks_planner.perception.scene import Scene
 
 RESTLESS_SECONDS = 10.0
 GLANCE_SECONDS, MISSING_SECONDS = 0.7, 4.0
 """How long a block may be unseen before the arm gets out of the way, and then before it is gone."""
-LOOK = Order("look", label="move out of the camera's view")
 
 
-def settled(link: Link, after: float, seconds: float) -> Procedure[Scene]:
-    """The scene in a frame stamped later than ``after``, once it has been still for ``seconds``."""
-    senses = link.senses
+class Lookout:
+    def __init__(self, link: Link) -> None:
+        self._link, self._senses = link, link.senses
 
-    def ready() -> bool:
-        tracker = senses.tracker
-        still = not tracker.moving() - {link.holding} if link.holding else tracker.settled(seconds)
-        return tracker.stamp > after and still
+    def settled(self, after: float, seconds: float) -> Procedure[Scene]:
+        """The scene in a frame stamped later than ``after``, once it has been still that long."""
+        link, senses = self._link, self._senses
 
-    if not (yield from link.until(ready, RESTLESS_SECONDS)):
-        moving = ", ".join(sorted(senses.tracker.moving())) or "the blocks"
-        raise Setback("scene_unsettled", f"{moving} will not come to rest", ready)
-    return senses.scene(link.holding)
+        def ready() -> bool:
+            return senses.tracker.stamp > after and senses.tracker.settled(seconds, link.holding)
 
+        if not (yield from link.until(ready, RESTLESS_SECONDS)):
+            moving = ", ".join(sorted(senses.tracker.moving())) or "the blocks"
+            raise Setback("scene_unsettled", f"{moving} will not come to rest", ready)
+        return senses.scene(link.holding)
 
-def confirm(link: Link, blocks: Collection[str], after: float) -> Procedure[bool]:
-    """Say True if each of ``blocks`` has been seen since ``after``, or holds up one that has.
+    def hidden(self, blocks: Collection[str], after: float) -> set[str]:
+        """Those of ``blocks`` with no sighting since ``after`` that hold up no block with one."""
+        tracker = self._senses.tracker
+        unseen = tracker.unseen(after)
+        missing = {
+            b for b in blocks if b in unseen or b not in tracker.tracks.keys() | self._link.gone
+        }
+        if not missing:
+            return missing
+        scene = self._senses.scene()
+        return {name for name in missing if name not in scene.below or scene.top(name) in unseen}
 
-    Otherwise wait for them, with the arm out of the way if need be, and say False: the scene must
-    be looked at afresh. A block that never shows is forgotten.
-    """
-    senses = link.senses
+    def await_sight(self, blocks: Collection[str], after: float, give_up: bool) -> Procedure[bool]:
+        """Whether ``blocks`` come into view soon. With ``give_up``, those that do not are gone."""
+        link, senses = self._link, self._senses
+        stamp = senses.tracker.stamp
 
-    def hidden() -> set[str]:
-        unseen = senses.tracker.unseen(after)
-        missing = unseen.intersection(blocks) | (set(blocks) - senses.tracker.tracks.keys())
-        missing -= link.gone
-        if missing:
-            scene = senses.scene()
-            return {
-                name for name in missing if name not in scene.below or scene.top(name) in unseen
-            }
-        return missing
+        def shown() -> bool:
+            nonlocal stamp
+            fresh, stamp = senses.tracker.stamp > stamp, senses.tracker.stamp
+            return fresh and not self.hidden(blocks, after)
 
-    if not hidden():
-        return True
-    stamp = senses.tracker.stamp
-
-    def shown() -> bool:
-        nonlocal stamp
-        fresh, stamp = senses.tracker.stamp > stamp, senses.tracker.stamp
-        return fresh and not hidden()
-
-    if not (yield from link.until(shown, GLANCE_SECONDS)):
-        link.order(LOOK)
-        yield from link.finish()
-        if not (yield from link.until(shown, MISSING_SECONDS)):
-            link.gone |= hidden()
+        seen = yield from link.until(shown, MISSING_SECONDS if give_up else GLANCE_SECONDS)
+        if give_up and not seen:
+            link.gone |= self.hidden(blocks, after)
             senses.tracker.forget(link.gone)
-    return False
+        return seen
+
+    def among_blocks(self, scene: Scene) -> bool:
+        tool = self._senses.chain.tool(self._senses.q)[0, :3, 3]
+        return any(math.dist(p.position, tool) < 2.2 * scene.size for p in scene.poses.values())
+
+    def changed(self) -> Callable[[], bool]:
+        """What says that a person has changed the scene, and has had time to take a hand away."""
+        senses = self._senses
+        changes = senses.tracker.changes
+        return lambda: senses.tracker.changes != changes and senses.tracker.settled(1.0)
+
+    def require_present(self, scene: Scene, blocks: Iterable[str]) -> None:
+        """Fail, until the scene changes, unless each of ``blocks`` is somewhere believable."""
+        for block in blocks:
+            if block in scene.implausible:
+                raise Setback("bad_perception", scene.implausible[block], self.changed())
+            if block in self._senses.tracker.invalid:
+                raise Setback(
+                    "bad_perception", f"the pose of {block} is not finite", self.changed()
+                )
+            if block not in scene.below:
+                raise Setback("block_missing", f"{block} is nowhere to be seen", self.changed())
+
+    def require_reach(self, scene: Scene, blocks: Iterable[str]) -> None:
+        """Fail, until the scene changes, unless the arm can get to each of ``blocks``."""
+        space = self._senses.workspace
+        for block in dict.fromkeys(blocks):
+            pose = scene.poses.get(block)
+            if pose and not space.covers(pose) and not reachable(space.arm, pose, scene.size):
+                radius, height = space.polar(np.array(pose.position[:2]))[0], pose.position[2]
+                where = f"{radius:.2f} m from the base and {height:.2f} m up"
+                reason = f"{block} is {where}, where the arm cannot take it"
+                raise Setback("out_of_reach", reason, self.changed())
 
 
-class GripWatch:
-    """Notices that a carried block has left the hand.
+class Alarm:
+    """Gives a reason to stop the arm during one step, or nothing.
 
-    The fingers tell soonest, by opening or by closing on nothing. Failing that, two sightings in a
-    row away from the tool do. One could be a jump, and no sighting says nothing.
+    On the way to a block, that is a change after which another step is the right one. During the
+    carry it is a drop. The fingers tell of that soonest, by opening or by closing on nothing.
+    Failing that, two sightings in a row away from the tool do: one could be a jump, and no
+    sighting says nothing.
     """
 
-    def __init__(self, senses: Senses, block: str) -> None:
-        self._senses, self._block = senses, block
-        self._began = self._judged = senses.now
-        self._gripped, self._slack_since, self._strikes = False, math.inf, 0
+    def __init__(self, senses: Senses, course: Course, order: Order, place: int | None) -> None:
+        self._senses, self._course, self._block, self._place = senses, course, order.block, place
+        self._changes, self._before = senses.tracker.changes, course.observed
+        self._lifted = self._judged = self._slack_since = math.inf
+        self._gripped, self._strikes = False, 0
 
-    def lost(self) -> str:
-        """How the loss shows, or nothing."""
+    def __call__(self, outcome: Outcome) -> str:
+        tracker = self._senses.tracker
+        if outcome.phase == "carry" and self._block is not None:
+            return self._dropped(self._block)
+        if outcome.phase == "approach" and self._place is not None:
+            if tracker.changes != self._changes and tracker.settled():
+                self._changes, atoms = tracker.changes, self._senses.scene().atoms
+                if not self._course.still_next(self._place, self._before, atoms):
+                    return "the scene changed"
+        return ""
+
+    def _dropped(self, block: str) -> str:
         senses = self._senses
+        if self._lifted > senses.now:
+            self._lifted = self._judged = senses.now
         if senses.gripping():
             self._gripped, self._slack_since = True, math.inf
-        elif self._gripped or senses.now - self._began > 0.3 + senses.arm.latency:
+        elif self._gripped or senses.now - self._lifted > 0.3 + senses.arm.latency:
             self._slack_since = min(self._slack_since, senses.now)
             if senses.now - self._slack_since > 0.01:
-                return f"{self._block} slipped out of the fingers"
-        sighting = senses.sighting(self._block)
+                return f"{block} slipped out of the fingers"
+        sighting = senses.sighting(block)
         if sighting and sighting[0] > self._judged:
             self._judged = sighting[0]
-            self._strikes = self._strikes + 1 if senses.in_hand(self._block) is False else 0
-        return f"{self._block} is not in the hand" if self._strikes >= 2 else ""
+            self._strikes = self._strikes + 1 if senses.in_hand(block) is False else 0
+        return f"{block} is not in the hand" if self._strikes >= 2 else ""

@@ -13,6 +13,7 @@ from blocks_planner.motion.table import Table
 from blocks_planner.perception.pose import Pose, Vector
 from blocks_planner.planning.result import Result
 
+Decision = Literal["continue", "skip", "repeat", "replan", "done", "give_up"]
 HEARTBEAT = 0.25
 """Seconds between repeats of a status, an outcome or an unanswered dispatch."""
 
@@ -121,7 +122,8 @@ class Searched(Message):
 class Plan(Message):
     """The answer to a request. Each step is an action's name and then its blocks.
 
-    ``searching`` only says that the request has been heard.
+    ``searching`` only says that the request has been heard. A ``stepwise`` answer is the next move
+    of a policy or of a plan with branches, which may be known without having ``searched``.
     """
 
     goal_id: int
@@ -132,6 +134,8 @@ class Plan(Message):
     planner: str = ""
     optimal: bool = False
     expanded: int = 0
+    stepwise: bool = False
+    searched: bool = True
 
 
 @dataclass(frozen=True)
@@ -222,7 +226,7 @@ class Verdict(Message):
     goal_id: int
     plan_id: int
     step_id: int
-    decision: Literal["continue", "skip", "repeat", "replan", "done", "give_up"]
+    decision: Decision
     reason: str
     index: int | None = None
     expected: tuple[str, ...] = ()

@@ -129,7 +129,11 @@ class Monitor(Machine):
         else:
             status, reason, goal = pursuit.status, pursuit.reason, pursuit.text
             waiting = pursuit.waiting
-            counts = pursuit.done, len(pursuit.plan), max(0, pursuit.searches - 1)
+            counts = (
+                pursuit.course.done,
+                len(pursuit.course.plan),
+                max(0, pursuit.course.searches - 1),
+            )
         stepping = self._single_step is not None and (self._may_move() or link.busy())
         if self.paused and not stepping and status in (*ACTIVE, "idle"):
             status = "paused"

@@ -20,6 +20,7 @@ class Narrator:
     def __init__(self) -> None:
         self._goal: tuple[int, str] = (0, "")
         self._status, self._plan_id, self._step_id = "idle", 0, 0
+        self._stepwise = False
 
     def lines(self, message: Message) -> list[Line]:
         match message:
@@ -27,12 +28,16 @@ class Narrator:
                 return self._of_status(message)
             case Plan(status="solved") if message.plan_id != self._plan_id:
                 self._plan_id, count = message.plan_id, len(message.steps)
+                self._stepwise = message.stepwise
+                if message.stepwise:
+                    text = f"{message.planner}: a move for each observation, from one search"
+                    return [Line("plan", text)] * message.searched
                 how = f"{message.planner}{', optimal' * message.optimal}"
                 steps = " ".join(f"({' '.join(step)})" for step in message.steps)
                 return [Line("plan", f"{count} move{'s' * (count != 1)} ({how}): {steps}")]
             case Dispatch() if message.step_id != self._step_id and message.order.do != "stop":
                 self._step_id = message.step_id
-                number = "" if message.index is None else f"{message.index + 1}. "
+                number = "" if message.index is None or self._stepwise else f"{message.index + 1}. "
                 return [Line("arm", number + message.order.label)]
             case Verdict():
                 tone = _TONES.get(message.decision, "warning")

@@ -96,5 +96,7 @@ class Planner(Machine):
             result.planner,
             result.optimal,
             result.expanded,
+            bool(result.details.get("stepwise")),
+            bool(result.details.get("searched", True)),
         )
         self.send(self._answer)

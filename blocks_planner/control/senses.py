@@ -34,13 +34,17 @@ class Senses:
         self._clock: float | None = None
         self._announced = -math.inf
         self._names = (*self.arm.joints, self.arm.gripper.joint)
-        self._forget()
+        self.tracker = Tracker()
+        self.measured, self.width = -math.inf, 0.0
+        self._positions = [0.0] * len(self._names)
+        self._stamps = [-math.inf] * len(self._names)
+        self._trail: deque[tuple[float, list[float]]] = deque()
 
     def hear(self, message: Message) -> None:
         if isinstance(message, Tick):
             passed = 0.0 if self._clock is None else message.time - self._clock
             if passed < -LONGEST_TICK:
-                self._forget()
+                self.tracker = Tracker()
             elif passed < 0:
                 return
             self._clock = message.time
@@ -139,10 +143,3 @@ class Senses:
             self._trail.append((self.measured, self._positions[:-1]))
             while self._trail[0][0] < self.measured - 2 * self.arm.latency - 0.6:
                 self._trail.popleft()
-
-    def _forget(self) -> None:
-        self.tracker = Tracker()
-        self.measured, self.width = -math.inf, 0.0
-        self._positions: list[float] = [0.0] * len(self._names)
-        self._stamps: list[float] = [-math.inf] * len(self._names)
-        self._trail: deque[tuple[float, list[float]]] = deque()

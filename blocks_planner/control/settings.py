@@ -6,29 +6,38 @@ from typing import NamedTuple
 from blocks_planner.blocks.room import Room
 from blocks_planner.blocks.solve import plan_blocks
 from blocks_planner.control.planex import MONITORS, Strategy
+from blocks_planner.control.solvers import Branching, Given, Policy, Solver
 from blocks_planner.errors import InputError, unknown
 from blocks_planner.motion.arm import Arm
 from blocks_planner.perception.pose import Pose
+from blocks_planner.planning.pddl.plans import read_plan
 from blocks_planner.planning.result import Limits, Result
 from blocks_planner.planning.strips import State
 
-Solver = Callable[[State, State, Limits, Room], Result]
-"""Plans from a state to a goal."""
 Grounder = Callable[[Mapping[str, Pose], float], State]
 """Turns the poses of resting blocks, and their size, into atoms."""
 
 
 def solver(
-    planner: str = "auto", heuristic: str | Callable[[State], float] | None = None
+    planner: str = "auto",
+    heuristic: str | Callable[[State], float] | None = None,
+    drop: float = 0.2,
+    plan: str = "",
 ) -> Solver:
-    """A built-in planner, by name. A wrong name is refused now rather than at the first goal."""
+    """A built-in planner, by name. A wrong name is refused now rather than at the first goal.
 
-    def solve(state: State, goal: State, limits: Limits, room: Room | None) -> Result:
+    ``mdp`` expects a drop with chance ``drop``. ``plan`` is a plan file to start with.
+    """
+
+    def classical(state: State, goal: State, limits: Limits, room: Room | None) -> Result:
         return plan_blocks(state, goal, planner, heuristic, limits=limits, room=room)
 
-    if not callable(heuristic):
-        solve(frozenset(), frozenset(), Limits(), None)
-    return solve
+    if planner == "mdp" and (heuristic is not None or not 0 <= drop < 1):
+        raise InputError("the planner 'mdp' takes no heuristic, and a drop rate below 1")
+    if planner != "mdp" and not callable(heuristic):
+        classical(frozenset(), frozenset(), Limits(), None)
+    solve = Branching(Policy(drop) if planner == "mdp" else classical)
+    return Given(read_plan(plan), solve) if plan else solve
 
 
 def strategy(monitor: str) -> Strategy:

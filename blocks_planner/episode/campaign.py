@@ -38,7 +38,8 @@ class Trial(NamedTuple):
         return scenario._replace(faults=scenario.faults._replace(**rates))
 
     def episode(self, **extras: Any) -> Episode:
-        scenario, settings = self.task(), self.options.settings()
+        scenario = self.task()
+        settings = self.options.suited(scenario).settings()
         if self.options.perception != "poses":
             from blocks_planner.episode.camera import perception_of
 

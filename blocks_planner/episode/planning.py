@@ -1,7 +1,7 @@
 """Planning for a scenario, with no simulator."""
 
 from blocks_planner.blocks.domain import state_of
-from blocks_planner.blocks.solve import plan_blocks
+from blocks_planner.blocks.solve import Room, plan_blocks
 from blocks_planner.episode.scenario import Scenario
 from blocks_planner.planning.result import NO_LIMITS, Limits, Result
 
@@ -14,6 +14,19 @@ def plan_scenario(
     limits: Limits = NO_LIMITS,
     ties: str = "low-h",
 ) -> Result:
-    """Plan from the scenario's start to its goal. Faults play no part."""
+    """Plan from the scenario's start to its goal. Only a table of its own bounds the room."""
     state = state_of(scenario.start)
-    return plan_blocks(state, scenario.goal, planner, heuristic, limits=limits, ties=ties)
+    room = _room(scenario) if scenario.table else None
+    return plan_blocks(
+        state, scenario.goal, planner, heuristic, limits=limits, ties=ties, room=room
+    )
+
+
+def _room(scenario: Scenario) -> Room:
+    """What the default arm can do on the scenario's table. It needs NumPy, which starts slowly."""
+    from blocks_planner.motion.profile import load_arm
+    from blocks_planner.motion.workspace import workspace_of
+
+    arm = load_arm()
+    workspace = workspace_of(arm, scenario.block_size, scenario.table or arm.table)
+    return workspace.room(scenario.poses, sum(t[0] in scenario.poses for t in scenario.start))

@@ -11,10 +11,10 @@ from blocks_planner.control.messages import Goal, Message, Search, Status
 from blocks_planner.control.monitor import Monitor
 from blocks_planner.control.planner import Planner
 from blocks_planner.control.settings import Settings
+from blocks_planner.episode.options import Options
 from blocks_planner.episode.report import Report, report
 from blocks_planner.episode.scenario import Scenario
 from blocks_planner.motion.arm import Arm
-from blocks_planner.motion.profile import load_arm
 from blocks_planner.sim.simulator import Sensor, Simulator, Stage, pose_sensor
 
 Observer = Callable[[float, Message], None]
@@ -45,6 +45,7 @@ def stage_of(scenario: Scenario, arm: Arm) -> Stage:
         scenario.poses,
         scenario.colours,
         tallest,
+        scenario.hidden,
     )
 
 
@@ -61,7 +62,7 @@ class Episode:
         observers: Iterable[Observer] = (),
         gui: bool = False,
     ) -> None:
-        settings = settings or Settings(load_arm())
+        settings = settings or Options().suited(scenario).settings()
         sensor, machines = perception or Perception()
         self.scenario, self.observers = scenario, list(observers)
         self.simulator = Simulator(

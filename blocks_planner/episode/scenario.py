@@ -12,7 +12,11 @@ from blocks_planner.sim.faults import Faults
 
 
 class Scenario(NamedTuple):
-    """Blocks without an entry in ``poses`` or ``colours`` are laid out and coloured for you."""
+    """Blocks without an entry in ``poses`` or ``colours`` are laid out and coloured for you.
+
+    With ``hidden``, a block is not identified until it has been uncovered. ``planner`` drives the
+    arm unless another is asked for.
+    """
 
     start: Towers
     goal: State
@@ -22,6 +26,8 @@ class Scenario(NamedTuple):
     colours: Mapping[str, tuple[float, float, float]] = MappingProxyType({})
     block_size: float = 0.04
     table: Table | None = None
+    hidden: bool = False
+    planner: str | None = None
 
     @property
     def blocks(self) -> list[str]:

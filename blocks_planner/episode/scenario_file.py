@@ -12,11 +12,13 @@ import yaml
 from blocks_planner.blocks.domain import Towers, towers_of
 from blocks_planner.blocks.goals import goal_text, read_goal, tower_goal
 from blocks_planner.blocks.names import Names, fold, read_towers
+from blocks_planner.blocks.solve import BLOCKS_PLANNERS
 from blocks_planner.document import Value, parse_document, read_document
 from blocks_planner.episode.scenario import Scenario
 from blocks_planner.episode.scenario_scene import read_colour, read_poses
 from blocks_planner.errors import InputError, unknown
 from blocks_planner.motion.table import read_table
+from blocks_planner.planning.planners import PLANNERS
 from blocks_planner.resources import share
 from blocks_planner.sim.faults import Event, Faults
 
@@ -69,6 +71,8 @@ def scenario_text(scenario: Scenario) -> str:
         "name": scenario.name,
         "start": [list(tower) for tower in scenario.start],
         "goal": [list(tower) for tower in towers] if as_towers else goal_text(scenario.goal),
+        "hidden": scenario.hidden,
+        "planner": scenario.planner,
         "faults": faults,
         "block_size": float(scenario.block_size),
         "table": table and {"x": _floats(table.x), "y": _floats(table.y)},
@@ -94,7 +98,17 @@ def _scenario(root: Value) -> Scenario:
             raise key.error(f"'{key.text()}' is no key of the scenario; indent it under 'faults'")
     fields = root.mapping(
         ["start", "goal"],
-        ["faults", "poses", "colours", "block_size", "table", "name", "version"],
+        [
+            "faults",
+            "poses",
+            "colours",
+            "block_size",
+            "table",
+            "hidden",
+            "planner",
+            "name",
+            "version",
+        ],
         synonyms={"colors": "colours"},
     )
     names = Names()
@@ -108,6 +122,11 @@ def _scenario(root: Value) -> Scenario:
         scenario = scenario._replace(name=fields["name"].text())
     if "faults" in fields:
         scenario = scenario._replace(faults=_faults(fields["faults"], names))
+    if "hidden" in fields:
+        scenario = scenario._replace(hidden=fields["hidden"].flag())
+    if "planner" in fields:
+        planners = ["auto", *PLANNERS, *BLOCKS_PLANNERS, "mdp"]
+        scenario = scenario._replace(planner=fields["planner"].choice(planners))
     if "block_size" in fields:
         scenario = scenario._replace(block_size=fields["block_size"].number(0.005, 0.5))
     if "table" in fields and not fields["table"].is_null:

@@ -59,7 +59,8 @@ class Mover:
         self.arm: Arm = workspace.arm
         self.world = Collider(self.arm, self.size)
         gripper = self.arm.gripper
-        spares = (gripper.clearance, gripper.tolerance + 0.0007)
+        tight = gripper.tolerance + 0.0007
+        spares = (gripper.clearance, tight) if gripper.narrow else (gripper.widest,)
         self.openings = [min(self.size + 2 * spare, gripper.widest) for spare in spares]
 
     def pick(

@@ -95,11 +95,11 @@ def route(
 ) -> list[Leg] | str:
     """The legs of the lowest free arch from ``start`` to ``goal``, or what is in the way."""
     size, empty = world.size, held is None
-    # A grasp is entered along the hand, but a block is let straight down.
-    up, down = Column(world.chain, start, size, True), Column(world.chain, goal, size, empty)
+    # Fingers come and go along the hand, but a block goes straight up and down.
+    up, down = Column(world.chain, start, size, empty), Column(world.chain, goal, size, empty)
     # Fingers must rise past a block before they turn away, in case they have missed it.
     straights = (0.9 * size, 0.9 * size if empty else 0.3 * size)
-    ignore = touched(world, start, widths[0]) if empty else frozenset()
+    ignore = touched(world, start, widths[0], held)
     spared = around(world, down.tool) if empty and world.fixed_jaw else frozenset()
     aloft = not ignore and world.hit(start, max(widths), WIDE + RUB, held) is None
     least = (0.0 if aloft else straights[0] + 0.6 * size, (straights[1] + 0.7 * size) * descend)
@@ -154,10 +154,10 @@ def around(world: Collider, tool: Array) -> frozenset[str]:
     return frozenset(n for n, p in world.poses.items() if math.dist(p.position, tool[:3, 3]) < near)
 
 
-def touched(world: Collider, q: Array, width: float) -> frozenset[str]:
+def touched(world: Collider, q: Array, width: float, held: Array | None = None) -> frozenset[str]:
     """What the hand is at or among already, so that drawing it away can do no more harm."""
-    names = set(around(world, world.chain.tool(q)[0]))
-    while (name := world.hit(q, width, 2 * TIGHT, None, names)) not in (None, ITSELF):
+    names = set(around(world, world.chain.tool(q)[0]) if held is None else ())
+    while (name := world.hit(q, width, 2 * TIGHT, held, names)) not in (None, ITSELF):
         names.add(str(name))
     return frozenset(names)
 

@@ -1,5 +1,7 @@
 """Timed joint motion, as a joint trajectory controller interpolates it, and how to stop it."""
 
+import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -52,29 +54,32 @@ class Trajectory(NamedTuple):
         q'' r² + q' r'. Each segment takes the most negative r' that all limits allow.
         """
         limit = np.asarray(acceleration) * 0.97
-        later = self.times[self.times > time + 1e-3]
-        grid = np.unique(np.concatenate([[time], later, (later[1:] + later[:-1]) / 2]))
-        positions, velocities, _ = self.at(grid)
-        spans = np.diff(grid)
-        ends = [self.at(grid[:-1] + share * spans) for share in (1e-6, 1 - 1e-6)]
-        times, rates = [0.0], [1.0]
-        for i, span in enumerate(spans):
-            rate = rates[-1]
-            slowing = min(
-                np.min((limit + np.sign(v[i]) * a[i] * rate**2) / (np.abs(v[i]) + 1e-9))
-                for _, v, a in ends
-            )
-            slowing = min(max(slowing, 0.0), rate**2 / (2 * span))
-            rates.append(float(np.sqrt(max(rate**2 - 2 * slowing * span, 0.0))))
-            times.append(times[-1] + 2 * span / (rate + rates[-1]))
-            if rates[-1] < 1e-4:
-                break
-        if len(times) == 1:
+        knots = self.times[self.times > time + 1e-4]
+        if not len(knots):
             return hold(self.positions[-1])
-        rates[-1] = 0.0
-        count = len(times)
-        scaled = velocities[:count] * np.array(rates)[:, None]
-        return Trajectory(np.array(times), positions[:count], scaled)
+        # Steps of at most 10 ms that end on every knot, where the acceleration may jump.
+        spans = pairwise([time, *knots])
+        steps = [np.linspace(a, b, math.ceil((b - a) / 0.01), endpoint=False) for a, b in spans]
+        grid = np.concatenate([*steps, knots[-1:]])
+        lengths = np.diff(grid)
+        ends = [self.at(grid[:-1] + share * lengths) for share in (1e-6, 1 - 1e-6)]
+        times, rates, reached = [0.0], [1.0], [time]
+        for i, length in enumerate(lengths):
+            rate = rates[-1]
+            (v0, a0), (v1, a1) = ((np.abs(v[i]), np.sign(v[i]) * a[i]) for _, v, a in ends)
+            at_start = (limit + a0 * rate**2) / (v0 + 1e-9)
+            at_end = (limit + a1 * rate**2) / np.maximum(v1 + 2 * length * a1, 1e-9)
+            slowing = max(0.0, min(at_start.min(), at_end.min()))
+            if stops := rate**2 <= 2 * slowing * length:
+                length = rate**2 / (2 * slowing)
+            rates.append(0.0 if stops else math.sqrt(rate**2 - 2 * slowing * length))
+            times.append(times[-1] + max(2 * length / (rate + rates[-1]), 1e-5))
+            reached.append(grid[i] + length)
+            if stops:
+                break
+        positions, velocities, _ = self.at(reached)
+        velocities *= np.array([*rates[:-1], 0.0])[:, None]
+        return Trajectory(np.array(times), positions, velocities)
 
     def _terms(self) -> tuple[Array, Array]:
         """Each segment's coefficients of t² and t³."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blocks_planner.blocks.room import Room
 from blocks_planner.motion.arm import Arm
@@ -16,6 +17,8 @@ from blocks_planner.perception.pose import Pose
 DOWN = np.diag([-1.0, 1.0, -1.0, 1.0])
 """The tool's frame in that of an upright block which it holds from straight above."""
 MAX_HEIGHT = 20
+EDGE = 0.75
+"""The least distance from a spot to the edge of the table, in block widths."""
 SLACK = 0.93
 """Perceived towers are never exactly on their spots, so this share of the spacing is enough."""
 
@@ -32,8 +35,8 @@ class Workspace:
         self.chain = chain_of(arm)
         self.spacing = size + arm.region.gap
         self._heights: dict[float, int] = {}
-        self._grid = self._rings(self.spacing / 4)
-        self.lattice = self._rings(self.spacing)
+        self._grid = self._fine_grid()
+        self.lattice = self._rings()
         if not table.holds(self.chain.centre[0], self.chain.centre[1], arm.region.radius[1]):
             # A small table may hold more towers in rows than in rings.
             rows = [self._grid[np.lexsort(self._grid.T[::step])] for step in (1, -1)]
@@ -59,6 +62,11 @@ class Workspace:
             # The top block is carried in one level above its place.
             self._heights[radius] = max(0, int(np.cumprod(solved.any(axis=0)).sum()) - 1)
         return self._heights[radius]
+
+    def covers(self, pose: Pose) -> bool:
+        """Whether a block there is within the region, and no higher than towers are built."""
+        xy, level = np.array(pose.position[:2]), pose.position[2] / self.size
+        return bool(self._in_region(xy, 0.01)) and 0 < level < self.tallest(xy)
 
     def vacant(self, poses: Mapping[str, Pose]) -> Array:
         """As many spots as can be added beside these blocks, best first."""
@@ -102,26 +110,38 @@ class Workspace:
         outlying = height > 2 and not 0.85 * near <= self.polar(xy)[0] <= 1.15 * far
         return not (crowded or outlying) and self.tallest(xy) >= height
 
-    def _rings(self, step: float) -> Array:
-        """Points ``step`` apart on the table, from the best radius and the middle outwards."""
-        region = self.arm.region
+    def _in_region(self, xy: Array, slack: float = 1e-6) -> NDArray[np.bool_]:
+        (near, far), (first, last) = self.arm.region.radius, self.arm.region.angle
+        radius, angle = self.polar(xy)
+        around = (angle - first) % math.tau <= last - first
+        return around & (radius > near - slack) & (radius < far + slack)
+
+    def _rings(self) -> Array:
+        """Spots on rings about the base, from the best radius and the middle outwards."""
+        region, step = self.arm.region, self.spacing
         middle, half = sum(region.angle) / 2, (region.angle[1] - region.angle[0]) / 2
         points = []
-        for ring in sorted(range(-40, 41), key=lambda k: (abs(k), -k)):
-            radius = region.best + ring * step
-            if not region.radius[0] - 1e-6 <= radius <= region.radius[1] + 1e-6:
-                continue
-            pitch = 2 * math.asin(min(1.0, step / (2 * radius)))
-            count = int(min(half, math.pi - pitch / 2) / pitch)
-            for k in sorted(range(-count, count + 1), key=abs):
-                angle = middle + k * pitch
-                points.append(radius * np.array([math.cos(angle), math.sin(angle)]))
-        inside = [
-            xy
-            for xy in points + self.chain.centre
-            if self.table.holds(xy[0], xy[1], 0.75 * self.size) and self.tallest(xy)
-        ]
-        return np.reshape(inside, (-1, 2))
+        for radius in (region.best + k * step for k in sorted(range(-20, 21), key=abs)):
+            if radius > step:
+                pitch = 2 * math.asin(step / (2 * radius))
+                count = int(min(half, math.pi - pitch / 2) / pitch)
+                angles = middle + pitch * np.array(sorted(range(-count, count + 1), key=abs))
+                points.append(radius * np.column_stack([np.cos(angles), np.sin(angles)]))
+        return self._usable(np.vstack(points) + self.chain.centre)
+
+    def _fine_grid(self) -> Array:
+        far, edge = self.arm.region.radius[1], EDGE * self.size + 1e-6
+        xs, ys = (
+            np.linspace(max(low + edge, middle - far), min(high - edge, middle + far), 45)
+            for (low, high), middle in zip(self.table, self.chain.centre, strict=True)
+        )
+        grid = self._usable(np.reshape(np.meshgrid(xs, ys), (2, -1)).T)
+        return grid[np.argsort(np.abs(self.polar(grid)[0] - self.arm.region.best), kind="stable")]
+
+    def _usable(self, spots: Array) -> Array:
+        spots = spots[self._in_region(spots)]
+        kept = [self.table.holds(x, y, EDGE * self.size) for x, y in spots.tolist()]
+        return np.reshape([xy for xy in spots[np.array(kept, bool)] if self.tallest(xy)], (-1, 2))
 
     def _pack(self, spots: Array, taken: Array, slack: float) -> Array:
         """Greedily, those of ``spots`` that keep their distance from ``taken`` and each other."""

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from blocks_planner.blocks.names import unidentified
 from blocks_planner.perception.cube import quaternion, relabel, rotation, unit
 from blocks_planner.perception.pose import Pose, Quaternion
 
@@ -104,12 +105,13 @@ class Tracker:
         recent = self.stamp - 0.5
         return {n for n, track in self.tracks.items() if not track.still and track.seen > recent}
 
-    def settled(self, seconds: float = 0.0) -> bool:
-        """Whether every block in view has been at rest for that long."""
+    def settled(self, seconds: float = 0.0, but: str | None = None) -> bool:
+        """Whether every block in view, ``but`` one, has been at rest for that long."""
         recent, moved = self.stamp - 0.5, self.stamp - seconds
         return self.first is not None and all(
             track.seen <= recent or (track.still and not track.strayed and track.since <= moved)
-            for track in self.tracks.values()
+            for name, track in self.tracks.items()
+            if name != but
         )
 
     def unseen(self, since: float) -> set[str]:
@@ -119,6 +121,9 @@ class Tracker:
     def _see(self, name: str, pose: Pose, gate: float) -> None:
         track = self.tracks.get(name)
         if track is None:
+            for other in unidentified(self.tracks):
+                if math.dist(self.tracks[other].pose.position, pose.position) < self.size / 2:
+                    del self.tracks[other]
             self.tracks[name] = Track(pose, deque([(self.stamp, pose)], 30), self.stamp, self.stamp)
             self.changes += 1
             return

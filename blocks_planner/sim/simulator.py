@@ -25,6 +25,7 @@ from blocks_planner.motion.arm import Arm
 from blocks_planner.motion.table import Table
 from blocks_planner.motion.workspace import workspace_of
 from blocks_planner.perception.pose import Pose, Vector
+from blocks_planner.perception.scene import ground
 from blocks_planner.sim.bystander import Bystander
 from blocks_planner.sim.controller import Controller, refusal
 from blocks_planner.sim.faults import Faults
@@ -48,6 +49,7 @@ class Stage(NamedTuple):
     poses: Mapping[str, Pose]
     colours: Mapping[str, Vector]
     tallest: int
+    hidden: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ Sensor = Callable[["Simulator"], list[Message]]
 
 
 def pose_sensor(simulator: "Simulator") -> list[Message]:
-    """The true poses at 30 Hz, with the scenario's noise and dropout."""
+    """The true poses at 30 Hz, with the scenario's noise, dropout and unidentified blocks."""
     if simulator.periods % 2:
         return []
     world, faults, rng = simulator.world, simulator.stage.faults, simulator.noise
@@ -85,7 +87,16 @@ def pose_sensor(simulator: "Simulator") -> list[Message]:
             )
             if luck >= faults.dropout
         }
-    return [Poses(simulator.time, poses, world.size, world.colours)]
+    if not simulator.unidentified:
+        return [Poses(simulator.time, poses, world.size, world.colours)]
+    truth = ground(world.poses(), world.size)
+    for name in simulator.unidentified.keys() & truth.below.keys():
+        if not truth.above(name):
+            del simulator.unidentified[name]
+    names = {name: simulator.unidentified.get(name, name) for name in poses}
+    poses = {names[name]: pose for name, pose in poses.items()}
+    colours = {names[n]: world.colours[n] if names[n] == n else (0.5, 0.5, 0.5) for n in names}
+    return [Poses(simulator.time, poses, world.size, colours)]
 
 
 class Simulator:
@@ -101,6 +112,8 @@ class Simulator:
         blocks = [block for tower in stage.towers for block in tower]
         if len(blocks) > MAX_BLOCKS:
             raise InputError(f"the simulator takes at most {MAX_BLOCKS} blocks, not {len(blocks)}")
+        if stage.hidden and sensor is not pose_sensor:
+            raise InputError("a camera tells blocks by colour, so it cannot play a hidden scenario")
         largest = arm.gripper.widest - 2 * arm.gripper.tolerance - 0.002
         if not 0.02 <= stage.size <= largest:
             raise InputError(f"this gripper takes blocks from 0.02 to {largest:.3f} m wide")
@@ -124,6 +137,8 @@ class Simulator:
         self._gripper = Controller([arm.gripper.joint], [arm.gripper.position(arm.gripper.widest)])
         self._fingers = float(self._gripper.positions[0, 0])
         self._step_id, self._driven = 0, False
+        covered = [block for tower in stage.towers for block in tower[:-1] if stage.hidden]
+        self.unidentified = {block: f"?{number}" for number, block in enumerate(covered, 1)}
         self.faults: Counter[str] = Counter()
         self.noise = np.random.default_rng(abs(self.seed))
         self.fumbles = Fumbles(world, self.controller, stage.faults, self.seed, self.faults)

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+
+from blocks_planner.motion.bullet import Bullet, Robot
+from blocks_planner.motion.collision import TABLE, Collider
+from blocks_planner.motion.grasps import hold_of, reachable
+from blocks_planner.motion.mover import Destination, Mover
+from blocks_planner.motion.profile import load_arm
+from blocks_planner.motion.table import Table
+from blocks_planner.motion.workspace import workspace_of
+from blocks_planner.perception.cube import about_z
+from blocks_planner.perception.pose import Pose
+from blocks_planner.perception.scene import ground
+
+S = 0.04
+
+
+@pytest.fixture(scope="module", params=["default", "panda"])
+def mover(request):
+    return Mover(workspace_of(load_arm(request.param), S, Table()))
+
+
+def test_the_quick_filter_never_hides_a_collision(mover):
+    arm, chain, rng = mover.arm, mover.chain, np.random.default_rng(2)
+    collider, bullet = Collider(arm, S), Bullet()
+    robot = Robot(bullet, arm)
+    robot.set_width(0.06)
+    shape = bullet.createCollisionShape(bullet.GEOM_BOX, halfExtents=[S / 2] * 3)
+    block, answers = bullet.createMultiBody(0, shape), []
+    for _ in range(300):
+        q = chain.home + rng.uniform(-0.3, 0.3, len(chain.home))
+        near = chain.frames(q)[0, rng.integers(2, len(q)), :3, 3] + rng.normal(0, 0.06, 3)
+        pose = Pose(tuple(near), about_z(rng.uniform(0, 2)))
+        collider.update({"A": pose})
+        robot.set_joints(q)
+        bullet.resetBasePositionAndOrientation(block, *pose)
+        answers.append(bool(bullet.getClosestPoints(robot.body, block, 0.005)))
+        assert (collider.hit(q, 0.06, 0.005, ignore=[TABLE]) == "A") == answers[-1]
+    assert 30 < sum(answers) < 270
+
+
+def carry_heights(mover, wall):
+    radius = mover.arm.region.best
+    poses = {
+        name: Pose((radius * np.cos(angle), radius * np.sin(angle), S / 2), about_z(angle))
+        for name, angle in (("A", -0.5), ("B", 0.5))
+    }
+    poses |= {f"W{i}": Pose((radius, 0, (i + 0.5) * S)) for i in range(wall)}
+    to = Destination("A", "B", {})
+    q = mover.pick(ground(poses, S), mover.chain.home, 0.08, to)[0][-1].path[-1]
+    hold = hold_of(mover.arm, mover.chain.tool(q)[0], poses["A"], S)
+    (leg,), _ = mover.place(ground(poses, S, held="A"), q, hold, to)
+    points = mover.chain.tool(leg.path)[:, :3, 3]
+    assert np.allclose(points[-1], np.add(poses["B"].position, (0, 0, S)), atol=1e-3)
+    return points[:, 2].max(), points[np.abs(points[:, 1]) < S, 2].min()
+
+
+def test_a_block_is_lifted_over_a_tower_and_no_higher_than_needed(mover):
+    assert carry_heights(mover, 0)[0] < 3.5 * S
+    highest, over_the_tower = carry_heights(mover, 7)
+    assert over_the_tower - S / 2 > 7 * S
+    assert highest < 10 * S
+
+
+def test_towers_of_ten_fit_and_spots_leave_room_for_the_hand(mover):
+    space = mover.workspace
+    assert space.height >= 10
+    gaps = np.linalg.norm(space.lattice[:, None] - space.lattice, axis=2)
+    assert np.sort(gaps, axis=1)[:, 1].min() >= space.spacing - 1e-6
+    assert len(space.lattice) >= 24
+
+
+@pytest.mark.parametrize(("x", "expected"), [(0.08, False), (0.45, True), (1.05, False)])
+def test_reach_ends_near_the_base_and_far_from_it(mover, x, expected):
+    assert reachable(mover.arm, Pose((x, 0, S / 2)), S) == expected

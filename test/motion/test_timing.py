@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from blocks_planner.motion.timing import timed
+
+VELOCITY, ACCELERATION = np.array([2.2, 2.2, 2.6]), np.array([10.0, 10.0, 15.0])
+
+
+def curve(seed, scale):
+    a, b, c = np.random.default_rng(seed).normal(0, scale, (3, 3))
+    t = np.linspace(0, 1, 40)[:, None]
+    return (1 - t) ** 2 * a + 2 * t * (1 - t) * b + t**2 * c
+
+
+def assert_within_limits(trajectory, slack=1.001):
+    """By finite differences of the positions, so as not to rely on `excess`."""
+    times = np.linspace(0, trajectory.duration, 1500)
+    velocities = np.diff(trajectory.at(times)[0], axis=0) / times[1]
+    assert (np.abs(velocities) <= VELOCITY * slack).all()
+    assert (np.abs(np.diff(velocities, axis=0) / times[1]) <= ACCELERATION * slack + 1e-3).all()
+    assert not trajectory.velocities[-1].any()
+
+
+@settings(max_examples=30)
+@given(st.integers(0, 10**6), st.sampled_from([1e-4, 0.01, 0.3, 1.5]))
+def test_any_path_is_timed_within_the_limits(seed, scale):
+    trajectory = timed(curve(seed, scale), VELOCITY, ACCELERATION)
+    assert_within_limits(trajectory)
+    assert np.array_equal(trajectory.positions, curve(seed, scale))
+
+
+def test_a_straight_line_takes_the_time_of_the_trapezoid():
+    path = np.linspace([0, 0, 0], [2, 0, 0], 100)
+    assert timed(path, VELOCITY, ACCELERATION).duration == pytest.approx(2 / 2.2 + 0.22, rel=0.01)
+
+
+@settings(max_examples=30)
+@given(st.integers(0, 10**6), st.floats(0.05, 0.95))
+def test_braking_starts_from_the_motion_and_stays_on_the_path(seed, share):
+    trajectory = timed(curve(seed, 1.0), VELOCITY, ACCELERATION)
+    time = share * trajectory.duration
+    stop = trajectory.braked(time, ACCELERATION)
+    position, velocity, _ = trajectory.at(time)
+    assert np.allclose(stop.positions[0], position)
+    assert np.allclose(stop.velocities[0], velocity)
+    assert stop.duration < 0.5
+    assert stop.excess(VELOCITY, ACCELERATION) < 1.05
+    path = trajectory.at(np.linspace(time, trajectory.duration, 4000))[0]
+    for q in stop.at(np.linspace(0, stop.duration, 20))[0]:
+        assert np.linalg.norm(path - q, axis=1).min() < 0.005
