@@ -9,9 +9,9 @@ from types import FrameType
 
 NODES = {
     "sim_node": "sim_node:build",
-    "planner_node": "machines:planner",
-    "monitor_node": "machines:monitor",
-    "executor_node": "machines:executor",
+    "planner_node": "planner_node:build",
+    "monitor_node": "monitor_node:build",
+    "executor_node": "executor_node:build",
     "bridge_node": "drivers.bridge_node:build",
     "view_node": "view_node:build",
     "camera_node": "camera_node:build",

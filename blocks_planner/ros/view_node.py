@@ -12,7 +12,7 @@ from blocks_planner.control.messages import Command, Goal, Message, Simulated
 from blocks_planner.episode.rig import rig_of
 from blocks_planner.errors import InputError
 from blocks_planner.ros.adapter import Adapter
-from blocks_planner.ros.machines import arm_of
+from blocks_planner.ros.drivers.description import arm_of
 from blocks_planner.ros.parameters import bounded, parameter, trusts_simulator
 from blocks_planner.ros.sim_node import MEDDLE
 from blocks_planner.view import PORT

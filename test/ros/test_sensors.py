@@ -22,9 +22,10 @@ from blocks_planner.control.settings import Settings
 from blocks_planner.errors import InputError
 from blocks_planner.motion.profile import load_arm
 from blocks_planner.perception.pose import Pose
-from blocks_planner.ros import health, machines
+from blocks_planner.ros import health, planner_node
 from blocks_planner.ros.conversions import to_joint_state, to_markers, to_time
 from blocks_planner.ros.machines import MachineAdapter
+from blocks_planner.ros.monitor_node import MonitorAdapter
 from blocks_planner.ros.topics import sensed
 
 ARM = load_arm()
@@ -60,7 +61,8 @@ def ros(monkeypatch):
 
 
 def attach(ros, kind=Monitor, **settings):
-    return MachineAdapter(ros.node, kind(Settings(ARM, **settings)))
+    adapter = MonitorAdapter if kind is Monitor else MachineAdapter
+    return adapter(ros.node, kind(Settings(ARM, **settings)))
 
 
 def test_an_awkward_sensor_is_heard_and_a_silent_one_is_named(ros):
@@ -158,9 +160,9 @@ def test_a_planner_that_raises_still_answers(ros, monkeypatch, error):
     def broken(*_):
         raise error
 
-    monkeypatch.setattr(machines, "solver", lambda *_: broken)
+    monkeypatch.setattr(planner_node, "solver", lambda *_: broken)
     ros.watch(Plan)
-    adapter, _ = machines.planner(ros.node), Robot(ros)
+    adapter, _ = planner_node.build(ros.node), Robot(ros)
     adapter.feed(Request(1, 2, "on(A, B)"))
     assert ros.last(Plan).status == "unsolvable"
     assert ros.last(Plan).reason == f"the planner failed: {error}"

@@ -1,0 +1,16 @@
+"""executor_node: the only sender of trajectories."""
+
+import time
+
+from rclpy.node import Node
+
+from blocks_planner.control.executor import Executor
+from blocks_planner.control.messages import Outcome
+from blocks_planner.ros.machines import MachineAdapter, settings_of
+from blocks_planner.ros.rivals import require_alone
+
+
+def build(node: Node) -> MachineAdapter:
+    machine = Executor(settings_of(node), started=time.time())
+    require_alone(node, Outcome)
+    return MachineAdapter(node, machine)
