@@ -182,7 +182,7 @@ def _work(args: Namespace) -> tuple[Lab, str, Submission]:
     if not (path := args.folder / lab.file).is_file():
         again = f"blocks-planner lab start {lab.name} {shlex.quote(str(args.folder))}"
         raise InputError(f"this file is missing; for a fresh one, run: {again}", str(path))
-    return lab, variant, Submission(path, args.time_limit)
+    return lab, variant, Submission(path, args.time_limit, each=args.action is run)
 
 
 def _complaint(message: str, facts: Mapping[str, str]) -> Iterator[str]:

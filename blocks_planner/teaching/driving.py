@@ -8,7 +8,6 @@ from blocks_planner.blocks.room import Room
 from blocks_planner.planning.result import Limits, Result
 from blocks_planner.planning.strips import Action, Plan, State, Task
 from blocks_planner.teaching.cases import about, valid_plan
-from blocks_planner.teaching.submission import Submission
 
 if TYPE_CHECKING:
     from blocks_planner.control.settings import Solver
@@ -25,13 +24,10 @@ def blocks_plan(state: State, goal: State, value: object, function: str) -> Plan
     return valid_plan(Task(genuine, state, goal), value, function)
 
 
-def student_solver(
-    code: Submission, function: str, search: Callable[[State, State], object]
-) -> "Solver":
-    """Each search has the whole time limit. An invalid plan is a mistake, and moves nothing."""
+def student_solver(function: str, search: Callable[[State, State], object]) -> "Solver":
+    """An invalid plan is a mistake, and moves nothing."""
 
     def solve(state: State, goal: State, limits: Limits, room: Room) -> Result:
-        code.renew()
         with about(Task((), state, goal)):
             if (value := search(state, goal)) is None:
                 return Result("unsolvable", f"your {function}", reason=f"{function} found no plan")

@@ -27,12 +27,14 @@ BOOT = (
 class Submission:
     """``path`` is the lab's main file. Whatever goes wrong in it becomes a ``Mistake``.
 
-    All calls from one ``renew`` to the next share ``seconds`` of CPU time. What the code prints
-    goes to standard error, or nowhere if ``quiet``.
+    All calls from one ``renew`` to the next share ``seconds`` of CPU time, unless ``each`` gives
+    that to each. What the code prints goes to standard error, or nowhere if ``quiet``.
     """
 
-    def __init__(self, path: Path, seconds: float = TIME_LIMIT, quiet: bool = False) -> None:
-        self.path, self.seconds, self._quiet = path.absolute(), seconds, quiet
+    def __init__(
+        self, path: Path, seconds: float = TIME_LIMIT, *, quiet: bool = False, each: bool = False
+    ) -> None:
+        self.path, self.seconds, self._quiet, self._each = path.absolute(), seconds, quiet, each
         self._worker: tuple[subprocess.Popen[bytes], Connection] | None = None
         self._unloadable = ""
         self.renew()
@@ -48,6 +50,8 @@ class Submission:
 
     def call(self, name: str, *args: object) -> Any:
         """The result of the student's function. One argument may be a function of ours."""
+        if self._each:
+            self.renew()
         if self._worker is None and not self._unloadable:
             self._start()
         if self._unloadable:

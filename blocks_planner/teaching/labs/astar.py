@@ -129,7 +129,7 @@ def drive(code: Submission, variant: str, settings: "Settings") -> "Settings":
     def search(state: State, goal: State) -> object:
         return code.call("plan", state, goal, actions_for(state))
 
-    return settings._replace(solver=student_solver(code, "A*", search))
+    return settings._replace(solver=student_solver("A*", search))
 
 
 LAB = Lab(

@@ -145,10 +145,9 @@ def drive(code: Submission, variant: str, settings: "Settings") -> "Settings":
         return plan
 
     def choose(needs: Sequence[State], due: int, expected: State, observed: State) -> int | None:
-        code.renew()
         return _choose(code, plan, needs[-1], due, observed)
 
-    solver = student_solver(code, "plan", search)
+    solver = student_solver("plan", search)
     return settings._replace(solver=solver, strategy=settings.strategy._replace(choose=choose))
 
 
@@ -161,7 +160,7 @@ LAB = Lab(
         Check("forty blocks", 10, partial(check_plans, [20, 20, 40, 40])),
         Check("faults", 20, partial(check_episodes, False)),
         Check("few searches", 15, partial(check_episodes, True)),
-        Check("short plans", 15, partial(check_length, sorted([4, 6, 8, 10] * 10), 10)),
+        Check("short plans", 15, partial(check_length, sorted([4, 6, 8, 10] * 15), 5)),
         Check("shortest plans", 10, partial(check_length, sorted([5, 8, 10, 12] * 30), 0)),
         Check("the arm", 15, check_arm),
     ),

@@ -115,7 +115,6 @@ def _near(answer: Any, truth: Mapping[str, Pose], tolerance: float) -> None:
 
 def drive(code: Submission, variant: str, settings: "Settings") -> "Settings":
     def grounder(poses: Mapping[str, Pose], size: float) -> State:
-        code.renew()
         with example(size=size, poses=_lines(poses)):
             atoms = as_atoms(code.call("atoms", poses, size), "atoms")
             cause = flaw(atoms)

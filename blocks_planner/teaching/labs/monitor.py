@@ -118,13 +118,11 @@ def drive(code: Submission, variant: str, settings: "Settings") -> "Settings":
 
     def solver(state: State, goal: State, limits: Any, room: Any) -> Result:
         result = plan_blocks(state, goal, limits=limits, room=room)
-        code.renew()
         with example(goal=goal, plan=result.plan):
             own[:] = _kernels(code, goal, result.plan)
         return result
 
     def choose(_: Sequence[State], due: int, expected: State, observed: State) -> int | None:
-        code.renew()
         with example(kernels=own, observed=observed):
             return as_step(code.call("choose", own, observed), len(own) - 1)
 

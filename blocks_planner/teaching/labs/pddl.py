@@ -162,7 +162,7 @@ def drive(code: Submission, variant: str, settings: "Settings") -> "Settings":
                 supports[block] = target
         return moves if result.status == "solved" else None
 
-    return settings._replace(solver=student_solver(code, "domain", search))
+    return settings._replace(solver=student_solver("domain", search))
 
 
 def scenario(variant: str) -> Scenario:

@@ -81,7 +81,7 @@ def drive(code: Submission, variant: str, settings: "Settings") -> "Settings":
     def search(state: State, goal: State) -> object:
         return code.call("bfs", state, goal, actions_for(state))
 
-    return settings._replace(solver=student_solver(code, "bfs", search))
+    return settings._replace(solver=student_solver("bfs", search))
 
 
 LAB = Lab(
