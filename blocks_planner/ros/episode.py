@@ -1,5 +1,6 @@
 """Plays an episode over DDS: the simulator in this process, and each other node in its own."""
 
+import os
 import subprocess
 import sys
 import time
@@ -8,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import yaml
 
@@ -17,17 +19,20 @@ from blocks_planner.episode.report import Report
 from blocks_planner.episode.runner import Observer
 from blocks_planner.episode.scenario_file import scenario_text
 from blocks_planner.ros import sim_node
-from blocks_planner.ros.executables import MACHINES
+from blocks_planner.ros.executables import MACHINES, tether
 from blocks_planner.ros.health import every
 from blocks_planner.ros.process import in_namespace, signals, spinner, started
 
 
 @contextmanager
-def child(name: str, args: Sequence[str], **options: object) -> Iterator[subprocess.Popen]:
+def child(name: str, args: Sequence[str], **options: Any) -> Iterator[subprocess.Popen]:
     """A node in a process that ends with this block, or with this process however that ends."""
-    command = [sys.executable, "-m", "blocks_planner.ros.executables", "--tethered", name, *args]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, **options) as process:  # type: ignore[call-overload]
-        yield process
+    command = [sys.executable, "-m", "blocks_planner.ros.executables", name, *args]
+    with subprocess.Popen(command, env=os.environ | tether(), **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
 
 
 def play(

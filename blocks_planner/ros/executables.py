@@ -3,6 +3,8 @@
 import os
 import signal
 import sys
+import time
+from contextlib import suppress
 from importlib import import_module
 from threading import Thread
 from types import FrameType
@@ -17,13 +19,24 @@ NODES = {
     "camera_node": "camera_node:build",
 }
 """Each executable's module in this folder, and the function there that builds it on a node."""
+LAUNCHER = "BLOCKS_PLANNER_LAUNCHER"
 MACHINES = ("planner_node", "monitor_node", "executor_node")
+
+
+def tether() -> dict[str, str]:
+    """Environment for a node that is to end when this process does.
+
+    ``ros2 launch`` leaves its nodes running when it gets SIGTERM, and the arm with them.
+    """
+    return {LAUNCHER: str(os.getpid())}
 
 
 def main(name: str | None = None) -> int:
     """Run the node ``name``, by default the one that the program is named after."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _leave)
+    if launcher := os.environ.pop(LAUNCHER, None):
+        Thread(target=_follow, args=(int(launcher),), daemon=True).start()
     # The matrices are small, and idle BLAS threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     name = name or os.path.basename(sys.argv[0])
@@ -38,15 +51,14 @@ def _leave(number: int, frame: FrameType | None) -> None:
     os._exit(0)
 
 
-def _follow_parent() -> None:
-    while os.read(0, 1024):
-        pass
+def _follow(launcher: int) -> None:
+    parent = os.getppid()
+    with suppress(ProcessLookupError):
+        while os.getppid() == parent:
+            os.kill(launcher, 0)  # It may have died before this process had a look.
+            time.sleep(0.2)
     os.kill(os.getpid(), signal.SIGTERM)
 
 
 if __name__ == "__main__":
-    # A tethered node ends when its standard input does, so it cannot outlive its parent.
-    if sys.argv[1] == "--tethered":
-        del sys.argv[1]
-        Thread(target=_follow_parent, daemon=True).start()
     sys.exit(main(sys.argv.pop(1)))

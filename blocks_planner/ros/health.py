@@ -25,7 +25,7 @@ class Problem(NamedTuple):
     error: bool = False
 
 
-def every(node: Node, seconds: float, callback: Callable[[], None]) -> Timer:
+def every(node: Node, seconds: float, callback: Callable[[], object]) -> Timer:
     """A timer that runs whatever becomes of ``/clock``."""
     return node.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 

@@ -5,6 +5,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
+from launch.launch_context import LaunchContext
 from launch.substitutions import TextSubstitution
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -13,8 +14,7 @@ from scipy.spatial.transform import Rotation
 from blocks_planner.errors import InputError
 from blocks_planner.motion.arm import Arm
 from blocks_planner.resources import share
-from blocks_planner.ros.executables import MACHINES
-from launch import LaunchContext
+from blocks_planner.ros.executables import MACHINES, tether
 
 PACKAGE = "blocks_planner"
 Remappings = Sequence[tuple[str, str]]
@@ -75,6 +75,7 @@ def node(
         parameters=[*files, _verbatim(parameters)],
         remappings=list(remappings),
         output="screen",
+        additional_env=tether(),
         **({"on_exit": _on_refusal(executable)} | options),
     )
 

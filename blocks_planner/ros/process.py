@@ -106,17 +106,17 @@ def spinner(node: Node) -> Iterator[Callable[[Callable[[], object]], None]]:
         executor.shutdown()
 
 
-def serve(name: str, build: Callable[[Node], Service], local: bool = True) -> int:
+def serve(name: str, build: Callable[[Node], Service]) -> int:
     """Run what ``build`` puts on a new node until a signal comes. Returns the exit status.
 
     The service is closed however it ends, a bug included, so the executor always brakes.
     """
     try:
-        with started(name, local=local) as node:
+        with started(name) as node:
             service = build(node)
             # The first line that rclpy logs takes a tenth of a second, and so would a garbage
             # collection of all that has been imported. Neither may come during a motion.
-            node.get_logger().info("ready")
+            node.get_logger().info(f"ready; discovery range {os.environ[RANGE]}")
             gc.freeze()
             with signals() as caught, spinner(node) as spin:
                 try:

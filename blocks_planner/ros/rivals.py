@@ -27,14 +27,16 @@ def require_alone(node: Node, kind: type[Message]) -> None:
 
     The graph cannot tell: it lists a node that was killed for another 20 s.
     """
-    topic, beats = standard_topics()[kind], []
+    topic = standard_topics()[kind]
+    beats: list[object] = []
     ear = node.create_subscription(topic.type, topic.name, beats.append, sensed(1))
     deadline = time.monotonic() + 3 * HEARTBEAT
     with spinner(node) as spin:
         spin(lambda: beats or time.monotonic() > deadline)
     node.destroy_subscription(ear)
     if beats:
-        raise InputError(f"another {node.get_name()} is running in {node.get_namespace()}")
+        twin = f"another {node.get_name()} is running in {node.get_namespace()}"
+        raise InputError(f"{twin}; end it, or use another namespace or ROS_DOMAIN_ID")
 
 
 class Rivals:

@@ -29,6 +29,7 @@ from blocks_planner.control.messages import (
 from blocks_planner.perception.scene import ground
 from blocks_planner.ros.conversions import seconds
 from blocks_planner.ros.health import every
+from blocks_planner.ros.process import in_namespace
 from blocks_planner.ros.sim_node import MEDDLE
 from blocks_planner.ros.topics import LATCHED
 from blocks_planner.sim.simulator import Meddle
@@ -221,3 +222,16 @@ def test_run_gives_the_same_report_over_ros(tmp_path):
     assert [together[key] for key in ("status", "moves", "replans")] == ["goal_reached", 1, 0]
     for name, pose in alone["blocks"].items():
         assert together["blocks"][name]["position"] == pytest.approx(pose["position"], abs=0.003)
+
+
+def test_a_node_does_not_outlive_its_launcher():
+    launcher = (
+        "import sys, time; from blocks_planner.ros.episode import child\n"
+        "with child('planner_node', sys.argv[1:]): time.sleep(100)"
+    )
+    with system() as ros:
+        command = [sys.executable, "-c", launcher, *in_namespace(ros.namespace)]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as parent:
+            assert "ready" in parent.stderr.readline()
+            parent.kill()
+            assert "Traceback" not in parent.stderr.read()  # The node holds the pipe open.

@@ -2,13 +2,14 @@
 
 import json
 import math
+import os
 
 import pytest
 
 pytest.importorskip("rclpy", reason="needs ROS 2, or the ros extra")
 
 from rclpy.parameter import Parameter
-from ros_harness import system
+from ros_harness import isolate, system
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
@@ -22,7 +23,7 @@ from blocks_planner.control.settings import Settings
 from blocks_planner.errors import InputError
 from blocks_planner.motion.profile import load_arm
 from blocks_planner.perception.pose import Pose
-from blocks_planner.ros import health, planner_node
+from blocks_planner.ros import health, planner_node, process
 from blocks_planner.ros.conversions import to_joint_state, to_markers, to_time
 from blocks_planner.ros.machines import MachineAdapter
 from blocks_planner.ros.monitor_node import MonitorAdapter
@@ -166,3 +167,17 @@ def test_a_planner_that_raises_still_answers(ros, monkeypatch, error):
     adapter.feed(Request(1, 2, "on(A, B)"))
     assert ros.last(Plan).status == "unsolvable"
     assert ros.last(Plan).reason == f"the planner failed: {error}"
+
+
+@pytest.mark.parametrize(
+    ("given", "reach"),
+    [("speed:=1", "OFF"), ("trust_simulator:=false", "LOCALHOST"), ("network:=true", "LOCALHOST")],
+)
+def test_only_a_node_for_a_real_arm_discovers_as_far_as_it_may(monkeypatch, given, reach):
+    # One step narrower than in earnest, so that the test stays on this computer.
+    isolate()
+    monkeypatch.setenv(process.RANGE, "LOCALHOST")
+    monkeypatch.setattr(process, "confined", lambda _: "OFF")
+    with process.started("probe", ["--ros-args", "-p", given]) as node:
+        assert os.environ[process.RANGE] == reach
+        assert node.context.ok()
