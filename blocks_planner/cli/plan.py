@@ -139,7 +139,7 @@ class Display:
             line = f"planning for {seconds:.0f} s"
             if now := self.progress:
                 line += (
-                    f": {now.expanded:,} expanded, {now.states:,} states, {now.megabytes:,.0f} MB, "
+                    f": {now.expanded:,} expanded, {now.megabytes:,.0f} MB, "
                     f"f = {now.f:.10g}, lowest h = {now.best_h:.10g}"
                 )
             self.draw(line)

@@ -10,6 +10,7 @@ from blocks_planner.planning.pddl.validation import validate
 
 
 def configure(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s [--json] (DOMAIN PROBLEM | SCENARIO) PLAN"
     option = parser.add_argument
     option("source", metavar="SCENARIO|DOMAIN", help="a scenario's name or file, or a PDDL domain")
     option("files", metavar="[PROBLEM] PLAN", nargs="+", help="a PDDL problem, and the plan file")

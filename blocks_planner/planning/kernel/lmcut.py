@@ -1,10 +1,12 @@
 """LM-cut in a search, where a state takes over the landmarks of the path that reached it."""
 
 import cython
+from cython.cimports.blocks_planner.planning.kernel.bits import word
 from cython.cimports.blocks_planner.planning.kernel.cuts import Cutter
 from cython.cimports.blocks_planner.planning.kernel.lmcut import Event
 from cython.cimports.blocks_planner.planning.kernel.space import Space
 from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.string import memcmp
 
 
 class LandmarkCut(Cutter):
@@ -25,7 +27,7 @@ class LandmarkCut(Cutter):
         self.scores.resize(self.rankings.size())
 
     def megabytes(self) -> float:
-        landmarks = 8.0 * self.actions.size() + 100.0 * self.worth.size()
+        landmarks = 4.0 * self.actions.size() + 50.0 * self.worth.size()
         return (8.0 * self.events.size() + 5.0 * self.latest.size() + landmarks) / 2**20
 
     def inherit(self, node, action):
@@ -53,10 +55,11 @@ class LandmarkCut(Cutter):
     def keep(self, cost):
         if not self.keeping:
             return 0
-        self.cut.push_back(cost)
-        number: cython.p_int = cython.address(self.numbers[self.cut])
-        self.cut.pop_back()
-        if not number[0]:
+        code: word = cost
+        for action in self.cut:
+            code = code * 1_000_003 + action
+        number: cython.p_int = cython.address(self.numbers[code])  # most landmarks recur
+        if not number[0] or not self.is_cut(~number[0], cost):
             number[0] = ~cython.cast(cython.int, self.worth.size())
             self.worth.push_back(cost)
             for action in self.cut:
@@ -65,6 +68,14 @@ class LandmarkCut(Cutter):
         self.events.push_back(Event(self.head, number[0]))
         self.head = self.events.size() - 1
         return 0
+
+    def is_cut(self, landmark, cost):
+        size: cython.size_t = self.start[landmark + 1] - self.start[landmark]
+        return (
+            self.worth[landmark] == cost
+            and self.cut.size() == size
+            and not memcmp(self.actions.data() + self.start[landmark], self.cut.data(), 4 * size)
+        )
 
     def recall(self):
         """Walk back from ``head``, pay for the landmarks that still stand, and return their sum."""
