@@ -23,7 +23,7 @@ KERNELS = [
 ]
 DIRECTIVES = {"language_level": 3, "infer_types": True, "cdivision": True, "auto_pickle": False}
 # pip builds a wheel, and puts the command in bin/ by itself.
-COLCON = not {"install", "develop"}.isdisjoint(sys.argv)
+COLCON = {"bdist_wheel", "editable_wheel"}.isdisjoint(sys.argv)
 NODES = [
     "sim_node",
     "planner_node",
@@ -64,7 +64,8 @@ setup(
     ext_modules=cythonize(KERNELS, quiet=True, compiler_directives=DIRECTIVES, build_dir="build"),
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
-        (f"share/{NAME}", ["package.xml"]),
+        # colcon's --symlink-install runs this file among links to the data files alone.
+        (f"share/{NAME}", ["package.xml", "README.md"]),
         *[("bin", ["resource/blocks-planner"])] * COLCON,
         *shared("config", "labs", "launch", "urdf"),
     ],
