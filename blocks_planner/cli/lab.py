@@ -16,6 +16,7 @@ from blocks_planner.teaching.mistakes import Mistake
 from blocks_planner.teaching.submission import TIME_LIMIT, Submission
 from blocks_planner.view import PORT
 
+LONGEST_LIMIT = 86_400
 NO_SANDBOX = "Grading runs the students' code with your rights. It is no sandbox."
 
 
@@ -71,6 +72,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
+    if getattr(args, "time_limit", 0) > LONGEST_LIMIT:
+        raise InputError(f"--time-limit must be at most {LONGEST_LIMIT:,} seconds")
     return int(args.action(args))
 
 

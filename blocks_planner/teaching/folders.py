@@ -31,7 +31,7 @@ def start(lab: Lab, folder: Path, variant: str | None) -> dict[str, bool]:
     texts = {
         path.name: Template(path.read_text(encoding="utf-8")).safe_substitute(lab.blanks(variant))
         for path in sorted((share() / "labs" / lab.name).iterdir())
-        if path.is_file()
+        if _visible(path.name)
     }
     texts[SCENARIO] = scenario_text(lab.scenario(variant))
     texts[LABEL] = f"lab: {lab.name}\nvariant: {json.dumps(variant, ensure_ascii=False)}\n"

@@ -79,7 +79,7 @@ def _costs(found: Explanation, name: str) -> Section:
         heading, rows = [*heading, "goal atoms among them"], []
         for cost, atoms in sorted(layers.items()):
             rows.append([str(cost), f"{len(atoms):,}", _atoms(found, goal.intersection(atoms))])
-    terms = [f"{costs.get(atom, math.inf):g}" for atom in sorted(goal, key=show)]
+    terms = [f"{costs.get(atom, math.inf):.15g}" for atom in sorted(goal, key=show)]
     terms[MOST_ATOMS:] = ["..."] * (len(terms) > MOST_ATOMS)
     formula = f"max({', '.join(terms)})" if name == "hmax" else " + ".join(terms) or "0"
     promise = "never overestimates" if name == "hmax" else "may overestimate"
@@ -88,7 +88,7 @@ def _costs(found: Explanation, name: str) -> Section:
         "With deletes ignored, an atom costs the least, over the actions that add it, of the "
         f"action's cost plus the {word} of its preconditions' costs.",
         _cut(found, heading, rows),
-        f"Over the goal's atoms, {name} = {formula} = {found.values[name]:g}. It {promise}.",
+        f"Over the goal's atoms, {name} = {formula} = {found.values[name]:.15g}. It {promise}.",
     )
 
 
@@ -101,7 +101,7 @@ def _search(found: Explanation) -> Section:
     for path, state, g, h, f in found.expansions:
         origin = [order[path[:-1]], str(path[-1])] if path else ["", ""]
         towers = [towers_text(state)] if drawn else []
-        rows.append([order[path], str(g), f"{h:g}", f"{f:g}", *origin, *towers])
+        rows.append([order[path], str(g), f"{h:.15g}", f"{f:.15g}", *origin, *towers])
     close = f"{search.expanded:,} expanded"
     if search.expanded > len(found.expansions):
         close += f", of which the first {len(found.expansions)} are shown (--rows N shows more)"

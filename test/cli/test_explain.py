@@ -100,6 +100,12 @@ def test_trivial_impossible_and_alternative_goals(run, goal, status, words):
     assert run("explain", *lamp(goal), "--json")[0] == status
 
 
+def test_a_large_cost_keeps_its_digits(run):
+    domain, problem = lamp("(lit)) (:metric minimize (total-cost)")
+    Path(domain).write_text(LAMP.replace("(not (dark))", "(increase (total-cost) 12345678)"))
+    assert "= 12345678. It never" in run("explain", domain, problem)[1]
+
+
 def test_a_time_limit_is_no_proof(run):
     status, text = run("explain", *COURIER, "--time-limit", "1e-9", "--figures", "out")
     assert status == 3 and "No plan was found" in text

@@ -12,6 +12,7 @@ from blocks_planner.teaching.labs import LABS
 @pytest.fixture
 def lab(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("blocks_planner.teaching.submission.START_UP", 30)  # on a busy machine
 
     def command(*words):
         status = main(["lab", *map(str, words)])
@@ -56,6 +57,7 @@ def test_start_keeps_the_students_work_and_variant(lab, tmp_path):
     [
         (["start", "serch"], "did you mean 'search'"),
         (["check"], "no lab.yaml here"),
+        (["check", "--time-limit", "1e30"], "at most"),
         (["grade", "search", "."], "no submissions"),
         (["grade", "search", "absent"], "No such file"),
     ],

@@ -14,7 +14,9 @@ from blocks_planner.teaching.submission import Submission
 
 
 @pytest.fixture
-def load(tmp_path):
+def load(tmp_path, monkeypatch):
+    monkeypatch.setattr(submission, "START_UP", 30)  # the machine may be busy
+
     def loaded(text, seconds=5.0):
         (tmp_path / "work.py").write_bytes(text if isinstance(text, bytes) else text.encode())
         return Submission(tmp_path / "work.py", seconds)
@@ -49,10 +51,12 @@ def test_values_cross_the_wire_unchanged(value):
     ],
 )
 def test_a_failed_call_does_not_spoil_the_next(load, body, complaint, monkeypatch):
-    if "sleep" in body:
-        monkeypatch.setattr(submission, "START_UP", 1.5)
     with load(f"import os, sys, time\ndef f():\n    {body}\ndef g(): return 7", 0.3) as code:
-        with pytest.raises(Mistake) as caught:
+        assert code.call("g") == 7
+        with monkeypatch.context() as patch, pytest.raises(Mistake) as caught:
+            if "sleep" in body:
+                patch.setattr(submission, "START_UP", 0)
+            code.renew()
             code.call("f")
         assert complaint in str(caught.value)
         code.renew()

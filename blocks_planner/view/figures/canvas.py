@@ -1,5 +1,6 @@
 """A sheet that is measured in points from the top left, and that grows to fit what is on it."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -62,6 +63,7 @@ class Canvas:
         x -= align * (width := max(map(len, lines)) * LETTER)
         for i, line in enumerate(lines):
             down = y + (i - (len(lines) - 1) / 2) * LINE
+            line = re.sub(r"(?<!\S) ", "\N{NO-BREAK SPACE}", line)  # SVG would drop the indent
             self._write(x, down, line, size=SIZE, family=MONO, color=colour)
         self._reach(x, y)
         self._reach(x + width, y + len(lines) * LINE / 2)

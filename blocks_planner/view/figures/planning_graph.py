@@ -22,7 +22,7 @@ from blocks_planner.view.figures.canvas import (
     extent,
 )
 
-MOST_ATOMS, MOST_ACTIONS, MOST_LEVELS, MOST_ROWS = 24, 30, 6, 40
+MOST_ATOMS, MOST_ACTIONS, MOST_LEVELS, MOST_ROWS = 24, 40, 6, 40
 ROW, SPAN, ARC = 21.0, 40.0, 34.0
 PALE_RED = "#efb9a9"
 
@@ -49,7 +49,7 @@ def planning_graph(title: str, graph: PlanningGraph, rounds: Sequence[Collection
     layers = [graph.layer(k) for k in range(len(graph.levels))]
     # In order of first appearance, so that each keeps its row and the graph visibly grows.
     atoms = list(dict.fromkeys(atom for layer in layers for atom in layer.atoms))
-    actions = list(dict.fromkeys(action for layer in layers for action in layer.actions))
+    actions = layers[-1].actions
     atom_width, action_width = (
         max((extent(clipped(item))[0] for item in items), default=60) for items in (atoms, actions)
     )
@@ -57,10 +57,12 @@ def planning_graph(title: str, graph: PlanningGraph, rounds: Sequence[Collection
     before: dict[Atom, Box] = {}
     for k, layer in enumerate(layers):
         steps: dict[Action, Box] = {}
+        choice = rounds[k - 1] if 0 < k <= len(rounds) else ()
         if k:
             pairs = len(layer.action_mutexes)
             canvas.text(x, 10, f"Actions {k}\n{pairs} mutex pair{'s' * (pairs != 1)}", GREY)
-            steps = {a: _slot(x, actions.index(a), action_width) for a in layer.actions}
+            chosen_first = sorted(layer.actions, key=lambda action: str(action) not in choice)
+            steps = {a: _slot(x, row, action_width) for row, a in enumerate(chosen_first)}
             x += action_width + SPAN + ARC
         pairs = len(layer.atom_mutexes)
         canvas.text(x, 10, f"Level {k}\n{pairs} mutex pair{'s' * (pairs != 1)}", GREY)
@@ -73,7 +75,7 @@ def planning_graph(title: str, graph: PlanningGraph, rounds: Sequence[Collection
             curve = [(x0, y0), (bulge, y0), (bulge, y1), (x0, y1)]
             canvas.line(curve, RED if bold else PALE_RED, 1.8 if bold else 0.7, curved=True)
         for action, box in steps.items():
-            chosen = k <= len(rounds) and str(action) in rounds[k - 1]
+            chosen = str(action) in choice
             fill, edge = (PALE_BLUE, BLUE) if chosen else ("#f3f5f7", "#f3f5f7")
             canvas.box(box, clipped(action), fill, edge, INK)
             for atom in sorted(action.pre & before.keys()):

@@ -35,7 +35,7 @@ def gantt(title: str, schedule: Schedule) -> Canvas:
     for tick in MaxNLocator(8, integer=span >= 3, steps=[1, 2, 5, 10]).tick_values(0, span):
         if 0 <= tick <= span:
             canvas.line([(left + tick * scale, 0), (left + tick * scale, bottom)], FAINT, 0.5)
-            canvas.text(left + tick * scale, bottom + 9, f"{tick:g}", GREY, align=0.5)
+            canvas.text(left + tick * scale, bottom + 9, f"{tick:.15g}", GREY, align=0.5)
     canvas.text(left + WIDTH / 2, bottom + 23, "time", GREY, align=0.5)
     for i, (j, slot) in enumerate(slots):
         length = max(1.0, (slot.end - slot.start) * scale)

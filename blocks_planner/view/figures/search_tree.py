@@ -41,7 +41,7 @@ def search_tree(
     order = {node.path: f"#{i} " for i, node in enumerate(expanded, 1)}
     texts, children = {}, {path: list[Plan]() for path in nodes}
     for path, node in nodes.items():
-        figures = f"{order.get(path, '')}f={node.g}+{node.h:g}={node.f:g}"
+        figures = f"{order.get(path, '')}f={node.g}+{node.h:.15g}={node.f:.15g}"
         texts[path] = "\n".join(filter(None, [figures, describe(node.state)]))
     for path in dict.fromkeys((*order, *nodes)):
         if path:
