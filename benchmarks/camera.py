@@ -78,7 +78,7 @@ def row(arm_name: str, arrange: Arrange, blocks: int, scenes: int, seed: int) ->
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scenes", type=int, default=30)
+    parser.add_argument("--scenes", type=int, default=20)
     parser.add_argument("--seed", type=int, default=500)
     args = parser.parse_args()
     print("| Arm | Blocks | Found | Position, mm | Turn, ° | First frame, ms | Next, ms |")

@@ -49,7 +49,7 @@ class Frame:
         self._camera, self._colour, self._depth, self._palette = camera, colour, depth, palette
         self._size, self._noise = size, noise
         self._rays, self._eye = rays_of(camera), np.array(camera.pose.position)
-        raised = depth * self._rays[..., 2] > TABLE * size - self._eye[2]
+        raised = self._raised = depth * self._rays[..., 2] > TABLE * size - self._eye[2]
         raised[[0, -1]] = raised[:, [0, -1]] = False  # so that every pixel has four neighbours
         self._beside = np.array([[-1], [1], [-camera.width], [camera.width]])
         self._pixels, self._labels = self._coloured(np.flatnonzero(raised))
@@ -107,10 +107,14 @@ class Frame:
     def _patch(self, block: int, pixels: NDArray[np.intp]) -> Patch:
         rays, depth = self._rays.reshape(-1, 3), self._depth.take(pixels)
         beside = pixels + self._beside
-        border = self._label(beside) != block
+        farther = self._depth.take(beside) - depth
+        # The table may have the block's colour, so a step down to it is a border too.
+        border = (self._label(beside) != block) | (
+            (farther > self._size / 2) & ~self._raised.take(beside)
+        )
         inner, outer = np.nonzero(border)[1], beside[border]
         # Only where the neighbour is farther away is the border sure to be the block's own edge.
-        edge = self._depth.take(outer) > depth[inner] + 4 * self._noise
+        edge = farther[border] > 4 * self._noise
         ends = pixels[inner], np.where(edge, outer, pixels[inner])
         between = rays.take(ends, axis=0).mean(axis=0)
         stride = len(pixels) // MOST_PIXELS + 1

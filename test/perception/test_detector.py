@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter
 
 from blocks_planner.perception.cube import from_rpy, tilt_and_yaw, unit
 from blocks_planner.perception.detector import Detector
-from blocks_planner.perception.optics import looking
+from blocks_planner.perception.optics import looking, rays_of
 from blocks_planner.perception.pose import Pose
 from blocks_planner.perception.scene import ground
 from blocks_planner.sim.camera import Renderer, noisy
@@ -134,7 +134,8 @@ def test_other_things_of_a_blocks_colour_do_not_pass_for_it(detector, stage, hal
 
 
 def wooden(camera, colour, depth):
-    colour[np.ptp(colour, axis=2) < 30] = 190, 140, 80
+    low = camera.pose.position[2] + depth * rays_of(camera)[..., 2] < 0.01
+    colour[low & (np.ptp(colour, axis=2) < 30)] = 190, 140, 80
     return camera, colour, depth
 
 

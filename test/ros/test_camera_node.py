@@ -15,6 +15,7 @@ from blocks_planner.control.messages import Poses
 from blocks_planner.errors import InputError
 from blocks_planner.perception.optics import Camera, looking
 from blocks_planner.perception.pose import Pose
+from blocks_planner.perception.scene import ground
 from blocks_planner.ros.camera_node import read_colours, read_pose
 from blocks_planner.ros.images import COLOUR, DEPTH, camera_of, colour_of, depth_of, to_messages
 from blocks_planner.ros.topics import RELIABLE, sensed
@@ -146,3 +147,11 @@ def test_a_drivers_topics_become_block_poses(qos):
         ros.problem("no table at z = 0")
         stream["skew"] = 30.05
         ros.problem("max_skew")
+
+
+def test_the_simulators_images_need_no_parameters():
+    with system() as ros:
+        ros.watch(Poses)
+        ros.start("sim_node", "camera_node", perception="camera")
+        frame = ros.last(Poses)
+        assert set(ground(frame.poses, frame.size).towers()) == {("A", "C"), ("B",)}
