@@ -136,6 +136,10 @@ def run(args: Namespace) -> int:
 
     lab, variant, code = _work(args)
     scenario = load_scenario(args.scenario or str(args.folder / folders.SCENARIO))
+    if scenario.hidden:
+        raise InputError(
+            "the labs need every block's name to be seen, and this scenario hides some"
+        )
     console, options = Console(highlight=False), Options(args.arm)
     try:
         with code, Audience(args, Trial(args.seed, options, scenario=scenario)) as audience:

@@ -81,6 +81,7 @@ def test_run_lets_the_students_planner_drive(lab, tmp_path):
     path = solved("search", tmp_path)
     status, output, _ = lab("run")
     assert status == 0 and "(your bfs)" in output and "goal reached" in output
+    assert "this scenario hides some" in lab("run", "--scenario", "hidden_order")[2]
     edit(path, "return paths[state]", "return paths[state][1:]")
     status, output, _ = lab("run", "--json", "--scenario", "sussman")
     assert status == 1 and json.loads(output)["reason"].startswith(
