@@ -1,0 +1,1 @@
+"""What stands between a real arm's drivers and the loop."""

@@ -1,0 +1,74 @@
+"""bridge_node: the drivers' topics on one side, and the loop's on the other.
+
+Arm trajectories do not pass through it. If it dies, joint states stop and the executor brakes.
+"""
+
+import math
+import time
+from collections.abc import Iterable
+from functools import partial
+
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+from visualization_msgs.msg import MarkerArray
+
+from blocks_planner.control.messages import Poses
+from blocks_planner.control.senses import STALE_POSES
+from blocks_planner.motion.arm import Arm
+from blocks_planner.ros.conversions import to_markers
+from blocks_planner.ros.drivers.description import arm_of
+from blocks_planner.ros.drivers.eyes import Eyes
+from blocks_planner.ros.drivers.grippers import GripperBridge
+from blocks_planner.ros.drivers.wiring import JOINTS, POSES, Wiring, load_wiring
+from blocks_planner.ros.health import Health, Problem
+from blocks_planner.ros.parameters import arm_name
+from blocks_planner.ros.topics import RELIABLE, sensed
+
+SPACING = 0.012
+"""The least time between two reports of a joint. A driver's 1 kHz would swamp the other nodes."""
+
+
+class Bridge:
+    def __init__(self, node: Node, arm: Arm, wiring: Wiring) -> None:
+        self.exit_status: int | None = None
+        self._wiring, self._health = wiring, Health(node)
+        self._health.checks.append(self._problems)
+        self._heard = dict.fromkeys((*wiring.joint_states, POSES), -math.inf)
+        self._passed = dict.fromkeys((*arm.joints, arm.gripper.joint), -math.inf)
+        self._joints = node.create_publisher(JointState, JOINTS, RELIABLE)
+        self._poses = node.create_publisher(MarkerArray, POSES, RELIABLE)
+        for topic in wiring.joint_states:
+            node.create_subscription(JointState, topic, partial(self._relay, topic), sensed(10))
+        self._eyes = Eyes(node, arm, wiring, self._show, self._health.complain)
+        self._gripper = None
+        if wiring.gripper.kind != "trajectory":
+            complain = partial(self._health.complain, wiring.gripper.name)
+            self._gripper = GripperBridge(node, wiring.gripper, arm.gripper, complain)
+
+    def close(self) -> None:
+        """The gripper keeps its last goal, and so its block."""
+
+    def _relay(self, topic: str, state: JointState) -> None:
+        now = self._heard[topic] = time.monotonic()
+        ours = [name for name in state.name if name in self._passed]
+        if any(now - self._passed[name] >= SPACING for name in ours):
+            self._passed.update(dict.fromkeys(ours, now))
+            self._joints.publish(state)
+
+    def _show(self, poses: Poses) -> None:
+        self._heard[POSES] = time.monotonic()
+        self._poses.publish(to_markers(poses, self._wiring.world_frame))
+
+    def _problems(self) -> Iterable[Problem]:
+        advice = "blocks-planner check-arm says why"
+        for topic, heard in self._heard.items():
+            if time.monotonic() - heard > STALE_POSES:
+                source = self._wiring.blocks.port.name if topic == POSES else topic
+                yield Problem(source, f"nothing of use arrives; {advice}", error=True)
+        if self._gripper and (fault := self._gripper.fault()):
+            yield Problem(self._wiring.gripper.name, f"{fault}; {advice}", error=True)
+
+
+def build(node: Node) -> Bridge:
+    wiring = load_wiring(arm_name(node))
+    return Bridge(node, arm_of(node), wiring)

@@ -1,0 +1,46 @@
+"""Loads a node's arm, with the URDF that the driver publishes if the profile asks for that."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from rclpy.node import Node
+from std_msgs.msg import String
+
+from blocks_planner.motion.arm import Arm
+from blocks_planner.motion.profile import description_topic, load_arm, profile_fields
+from blocks_planner.ros.drivers.wiring import topic_name
+from blocks_planner.ros.parameters import arm_name, parameter
+from blocks_planner.ros.process import spinner
+from blocks_planner.ros.topics import LATCHED
+
+PATIENCE = 10.0
+ADVICE = "start the driver, or name a URDF file"
+
+
+def wait(node: Node, condition: Callable[[], object], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    with spinner(node) as spin:
+        spin(lambda: condition() or time.monotonic() > deadline)
+    return bool(condition())
+
+
+def described_arm(node: Node, profile: str, urdf: str, seconds: float) -> Arm | None:
+    """None if the URDF has not arrived within ``seconds``. ``urdf`` is a file to use instead."""
+    fields = profile_fields(profile)
+    if urdf or not description_topic(fields):
+        return load_arm(profile, Path(urdf) if urdf else None)
+    heard: list[String] = []
+    ear = node.create_subscription(String, topic_name(fields["urdf"]), heard.append, LATCHED)
+    wait(node, lambda: heard, seconds)
+    node.destroy_subscription(ear)
+    return load_arm(profile, heard[-1].data) if heard else None
+
+
+def arm_of(node: Node) -> Arm:
+    """The arm of the parameters ``arm`` and ``urdf``. The driver may start later than the node."""
+    profile, urdf = arm_name(node), parameter(node, "urdf", "", "a file in place of the profile's")
+    while (arm := described_arm(node, profile, urdf, PATIENCE)) is None:
+        topic = node.resolve_topic_name(profile_fields(profile)["urdf"].text())
+        node.get_logger().warning(f"waiting for the URDF on {topic}; {ADVICE}")
+    return arm

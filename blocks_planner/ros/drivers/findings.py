@@ -1,0 +1,89 @@
+"""What check-arm has to say, and the part of it that the ROS graph tells."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy
+
+from blocks_planner.ros.drivers.grippers import ACTIONS, FEEDBACK, action_type
+from blocks_planner.ros.drivers.wiring import Port
+
+TRAJECTORY, FORWARD = "trajectory_msgs/msg/JointTrajectory", "std_msgs/msg/Float64MultiArray"
+
+
+class Finding(NamedTuple):
+    """With a ``fault`` the arm will not work. With a ``warning`` it may."""
+
+    level: Literal["ok", "warning", "fault"]
+    subject: str
+    text: str
+
+
+def others(node: Node, kind: str, published: bool) -> list[str]:
+    """The topics of this type that somebody else publishes, or else subscribes to."""
+    ends = node.get_publishers_info_by_topic if published else node.get_subscriptions_info_by_topic
+    return [
+        name
+        for name, kinds in node.get_topic_names_and_types()
+        if kind in kinds and "/bridge/" not in name
+        if any(end.topic_type == kind and end.node_name != node.get_name() for end in ends(name))
+    ]
+
+
+def instead(choices: list[str], key: str) -> str:
+    if choices:
+        return f"set {key} to {' or '.join(sorted(choices)[:6])}"
+    return "is the driver running, with the same ROS_DOMAIN_ID?"
+
+
+def unpublished(node: Node, topic: str, kind: str, key: str) -> str:
+    """Why nothing arrives on a sensor's ``topic``, which the profile's ``key`` names."""
+    name = node.resolve_topic_name(topic)
+    types = {end.topic_type for end in node.get_publishers_info_by_topic(name)}
+    if kind in types:
+        return f"{name} has a publisher, but nothing arrives"
+    cause = f"{name} carries {min(types)}, not {kind}" if types else f"nobody publishes {name}"
+    return f"{cause}; {instead(others(node, kind, True), key)}"
+
+
+def command_topic(node: Node, subject: str, topic: str, kind: str, hint: str) -> Iterator[Finding]:
+    name = node.resolve_topic_name(topic)
+    listeners = [e for e in node.get_subscriptions_info_by_topic(name) if e.topic_type == kind]
+    deaf = [
+        listener.node_name
+        for listener in listeners
+        if listener.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL
+    ]
+    if not listeners:
+        yield Finding("fault", subject, f"nobody takes {kind} on {name}; {hint}")
+    elif deaf:
+        text = f"the QoS of {deaf[0]} on {name} refuses a reliable, volatile publisher"
+        yield Finding("fault", subject, f"{text}; make its subscription volatile")
+    else:
+        yield Finding("ok", subject, f"{listeners[0].node_name} listens on {name}")
+    senders = {end.node_name for end in node.get_publishers_info_by_topic(name)}
+    if rivals := ", ".join(sorted(senders - {"executor_node", "bridge_node"})):
+        yield Finding("warning", subject, f"{rivals} can also send commands on {name}; stop it")
+
+
+def gripper_port(node: Node, port: Port) -> Iterator[Finding]:
+    topics = (name for name, _ in node.get_topic_names_and_types() if name.endswith(FEEDBACK))
+    actions = (name.removesuffix(FEEDBACK) for name in topics)
+    choices = [f"{{action: {name}}}" for name in actions if action_type(node, name) in ACTIONS]
+    for key, kind in (("trajectory", TRAJECTORY), ("forward", FORWARD)):
+        named = (name for name in others(node, kind, False) if _sounds_like_a_gripper(name))
+        choices += [f"{{{key}: {name}}}" for name in named]
+    hint, name = instead(choices, "ros.gripper"), node.resolve_topic_name(port.name)
+    if port.kind != "action":
+        kind = FORWARD if port.kind == "forward" else TRAJECTORY
+        yield from command_topic(node, "gripper", port.name, kind, hint)
+    elif (served := action_type(node, port.name)) in ACTIONS:
+        yield Finding("ok", "gripper", f"{name} serves {served}")
+    else:
+        cause = f"{name} serves {served}" if served else f"nobody serves the action {name}"
+        yield Finding("fault", "gripper", f"{cause}; {hint}")
+
+
+def _sounds_like_a_gripper(topic: str) -> bool:
+    return any(word in topic.lower() for word in ("grip", "hand", "finger", "jaw", "claw"))

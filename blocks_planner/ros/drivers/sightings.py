@@ -1,0 +1,108 @@
+"""From what a detector reports to the blocks' centres in the world."""
+
+from collections.abc import Iterable
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+from visualization_msgs.msg import Marker, MarkerArray
+
+from blocks_planner.blocks.names import Names
+from blocks_planner.control.messages import Poses
+from blocks_planner.errors import InputError
+from blocks_planner.perception.cube import Array, pose_of, relabel, transform
+from blocks_planner.perception.pose import Pose, Vector
+from blocks_planner.ros.conversions import MAX_BLOCKS, from_markers, seconds
+from blocks_planner.ros.drivers.frames import Frames, checked, matrix_of
+from blocks_planner.ros.drivers.wiring import Detector
+
+AGREE = 0.5
+"""Two sightings of a block that are more block widths apart than this cannot both be right."""
+
+
+class Sighting(NamedTuple):
+    """Something at ``matrix`` in ``frame``. ``labels`` are what it is called, the best first."""
+
+    labels: tuple[str, ...]
+    frame: str
+    stamp: float
+    matrix: Array
+    colour: Vector | None = None
+
+
+def of_markers(array: MarkerArray, size: float) -> tuple[list[Sighting], float]:
+    """The cubes and their size. They share one frame."""
+    frames = (m.header.frame_id.lstrip("/") for m in array.markers if m.type == Marker.CUBE)
+    frame = next(frames, "")
+    seen = from_markers(array, frame, size)
+    return [
+        Sighting((name,), frame, seen.stamp, checked(pose), seen.colours[name])
+        for name, pose in seen.poses.items()
+    ], seen.size
+
+
+def of_tag(tag: Any) -> Sighting:
+    """``tag`` is a ``TransformStamped``."""
+    matrix = matrix_of(tag.transform.translation, tag.transform.rotation)
+    frame, stamp = tag.header.frame_id.lstrip("/"), seconds(tag.header.stamp)
+    return Sighting((tag.child_frame_id.lstrip("/"),), frame, stamp, matrix)
+
+
+def of_detections(array: Any) -> list[Sighting]:
+    """Each goes by its id and by its likeliest class. Its box outranks that class's pose."""
+    sightings = []
+    for detection in array.detections:
+        best = max(detection.results, key=lambda result: result.hypothesis.score, default=None)
+        labels = detection.id.strip(), best.hypothesis.class_id.strip() if best else ""
+        box = detection.bbox
+        pose = box.center if best is None or box.size.x > 0 else best.pose.pose
+        frame = (detection.header.frame_id or array.header.frame_id).lstrip("/")
+        stamp = seconds(detection.header.stamp) or seconds(array.header.stamp)
+        matrix = matrix_of(pose.position, pose.orientation)
+        sightings.append(Sighting(tuple(filter(None, labels)), frame, stamp, matrix))
+    return sightings
+
+
+def block_of(sighting: Sighting, detector: Detector) -> str | None:
+    """None for what is no block: where the profile lists the blocks, anything else."""
+    if detector.names:
+        return next(filter(None, map(detector.names.get, sighting.labels)), None)
+    if not sighting.labels:
+        raise InputError("a detection has neither an id nor a class, so it names no block")
+    return sighting.labels[0]
+
+
+def fuse(sightings: Iterable[Sighting], detector: Detector, frames: Frames, size: float) -> Poses:
+    """One frame. Any fault spoils all of it, as the arm would not avoid a block left out."""
+    offset = transform(Pose(detector.offset))
+    centres: dict[str, list[Array]] = {}
+    places: dict[tuple[str, float], Array] = {}
+    colours, newest = {}, 0.0
+    for sighting in sightings:
+        if (block := block_of(sighting, detector)) is None:
+            continue
+        if not sighting.frame:
+            raise InputError(f"{block} comes without a frame_id")
+        if (key := (sighting.frame, sighting.stamp)) not in places:
+            places[key] = frames.place(*key)
+        centres.setdefault(block, []).append(places[key] @ sighting.matrix @ offset)
+        newest = max(newest, sighting.stamp)
+        if sighting.colour:
+            colours[block] = sighting.colour
+    if len(centres) > MAX_BLOCKS:
+        raise InputError(f"{len(centres)} blocks are more than the limit of {MAX_BLOCKS}")
+    Names(centres)
+    poses = {block: _mean(block, views, size, detector) for block, views in centres.items()}
+    return Poses(newest, poses, size, colours)
+
+
+def _mean(block: str, views: list[Array], size: float, detector: Detector) -> Pose:
+    for a, b in combinations(views, 2):
+        if (apart := np.linalg.norm(a[:3, 3] - b[:3, 3])) > AGREE * size:
+            advice = "each block needs an id or a class of its own"
+            if detector.port.kind == "tags":
+                advice = "check 'names', 'size' and 'offset' in ros.blocks, and the tags' size"
+            raise InputError(f"{block} is seen in two places {apart:.3f} m apart; {advice}")
+    for view in views[1:]:
+        view[:3, :3] = relabel(view[:3, :3], views[0][:3, :3])
+    return pose_of(np.mean(views, axis=0))

@@ -1,0 +1,130 @@
+"""A profile's ``ros`` section: what the drivers call their topics, and where the camera is."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from blocks_planner.blocks.names import Names
+from blocks_planner.document import Value
+from blocks_planner.motion.profile import profile_section, read_frame
+from blocks_planner.perception.pose import Pose, Vector
+
+GRIPPERS = ("trajectory", "forward", "action")
+DETECTORS = ("markers", "tags", "detections")
+JOINTS, POSES, GRIPPER = "bridge/joint_states", "bridge/block_poses", "bridge/gripper"
+"""Between bridge_node and the other nodes."""
+_TOPIC = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
+
+
+class Port(NamedTuple):
+    """A topic or an action, and which of GRIPPERS or DETECTORS is behind it."""
+
+    kind: str
+    name: str
+
+
+class Detector(NamedTuple):
+    """``names`` gives the block of each tag frame, id or class.
+
+    ``offset`` is the block's centre in a tag's frame. While messages arrive on ``alive``, a
+    silent detector sees nothing rather than being dead.
+    """
+
+    port: Port = Port("markers", "block_poses")
+    size: float | None = None
+    names: Mapping[str, str] = {}
+    offset: Vector = (0.0, 0.0, 0.0)
+    alive: str | None = None
+
+
+class Wiring(NamedTuple):
+    """``cameras`` has the pose in the world of each frame that the profile places."""
+
+    world_frame: str = "world"
+    joint_states: tuple[str, ...] = ("joint_states",)
+    arm: str = "arm_controller/joint_trajectory"
+    gripper: Port = Port("trajectory", "gripper_controller/joint_trajectory")
+    blocks: Detector = Detector()
+    cameras: Mapping[str, Pose] = {}
+
+
+def load_wiring(profile: str) -> Wiring:
+    readers = {
+        "world_frame": _frame,
+        "joint_states": _joint_topics,
+        "arm": _trajectory_topic,
+        "gripper": lambda value: _port(value, value.mapping(optional=GRIPPERS), GRIPPERS),
+        "blocks": _detector,
+        "cameras": _cameras,
+    }
+    fields = profile_section(profile, "ros", (), list(readers))
+    return Wiring(**{key: readers[key](value) for key, value in fields.items()})  # type: ignore[arg-type]
+
+
+def topic_name(value: Value) -> str:
+    if not _TOPIC.fullmatch(value.text()):
+        raise value.expected("a ROS name: letters, digits and _, with / between the parts")
+    return value.text()
+
+
+def _frame(value: Value) -> str:
+    return value.text().lstrip("/")
+
+
+def _one_or_more(value: Value) -> list[Value]:
+    if value.is_list and not value.items():
+        raise value.expected("a name or a list of names")
+    return value.items() if value.is_list else [value]
+
+
+def _joint_topics(value: Value) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(topic_name, _one_or_more(value))))
+
+
+def _trajectory_topic(value: Value) -> str:
+    controller, _, last = topic_name(value).rpartition("/")
+    if last == "follow_joint_trajectory":
+        raise value.error(f"that is the controller's action; give {controller}/joint_trajectory")
+    return value.text()
+
+
+def _port(value: Value, fields: dict[str, Value], kinds: tuple[str, ...]) -> Port:
+    given = [kind for kind in kinds if kind in fields]
+    if len(given) != 1:
+        raise value.error(f"{value.label} needs exactly one of the keys {', '.join(kinds)}")
+    read = _trajectory_topic if given == ["trajectory"] else topic_name
+    return Port(given[0], read(fields[given[0]]))
+
+
+def _detector(value: Value) -> Detector:
+    fields = value.mapping(optional=[*DETECTORS, "size", "names", "offset", "alive"])
+    port = _port(value, fields, DETECTORS)
+    if port.kind != "markers" and "size" not in fields:
+        raise value.error(f"{port.kind} need the key 'size': a block's edge, in metres")
+    size = fields["size"].number(0.005, 0.3) if "size" in fields else None
+    names = _names(fields["names"]) if "names" in fields else {}
+    if port.kind == "tags" and not names:
+        raise value.error("tags need the key 'names', such as names: {A: [tag36h11:0, tag36h11:1]}")
+    x, y, z = 0.0, 0.0, -size / 2 if size and port.kind == "tags" else 0.0
+    if "offset" in fields:
+        x, y, z = fields["offset"].vector(3, -0.3, 0.3)
+    alive = topic_name(fields["alive"]) if "alive" in fields else None
+    return Detector(port, size, names, (x, y, z), alive)
+
+
+def _names(value: Value) -> dict[str, str]:
+    blocks, names = Names(), {}
+    for key, labels in value.entries():
+        block = blocks.declare(key)
+        for label in _one_or_more(labels):
+            if _frame(label) in names:
+                raise label.error(f"'{label.text()}' already belongs to {names[_frame(label)]}")
+            names[_frame(label)] = block
+    return names
+
+
+def _cameras(value: Value) -> dict[str, Pose]:
+    return {
+        _frame(frame): read_frame(pose.mapping(["position", "rpy"]))
+        for frame, pose in value.entries()
+    }

@@ -1,0 +1,44 @@
+"""The planner, the monitor and the executor on a real arm. They start paused and slow."""
+
+from blocks_planner.errors import InputError, unknown
+from blocks_planner.ros import launching
+from blocks_planner.ros.drivers.nodes import BRIDGE, setup_of
+from blocks_planner.ros.executables import MACHINES
+from blocks_planner.ros.launching import flag, number
+from launch import LaunchDescription
+
+PARTS = {
+    "all": (BRIDGE, *MACHINES),
+    "robot": (BRIDGE, "monitor_node", "executor_node"),
+    "planner": ("planner_node",),
+}
+ARGUMENTS = {
+    "profile": ("", "a profile file, or a built-in name such as ur5e_2f85"),
+    "urdf": ("", "a URDF file, in place of the profile's"),
+    "speed": ("", "the share of the arm's limits to use, up to 1 (default: 0.25)"),
+    "part": ("all", "all; or robot on one computer and planner on another"),
+    "use_sim_time": ("false", "follow /clock, for an arm in another simulator"),
+    **launching.ARGUMENTS,
+    "rviz": ("false", "start RViz"),
+}
+
+
+def start(given):
+    if not given["profile"]:
+        raise InputError("name the arm: ros2 launch blocks_planner arm.launch.py profile:=FILE")
+    if given["part"] not in PARTS:
+        raise InputError(unknown("part", given["part"], PARTS))
+    parameters, remappings = setup_of(given["profile"], given["urdf"])
+    parameters["use_sim_time"] = flag(given, "use_sim_time")
+    speed = {"speed": number(given, "speed")} if given["speed"] else {}
+    machines = launching.machine_nodes(given, parameters | speed, remappings)
+    nodes = dict(zip(MACHINES, machines, strict=True))
+    nodes[BRIDGE] = launching.node(BRIDGE, given, parameters, respawn=True, respawn_delay=1.0)
+    return [
+        *(nodes[name] for name in PARTS[given["part"]]),
+        *launching.viewers(given, parameters, remappings),
+    ]
+
+
+def generate_launch_description():
+    return LaunchDescription(launching.declared(ARGUMENTS, start))

@@ -1,0 +1,121 @@
+"""The bridge on a node of this process, with the test in the place of the drivers."""
+
+import time
+
+import pytest
+
+pytest.importorskip("rclpy", reason="needs ROS 2, or the ros extra")
+
+from rclpy.action import ActionServer
+from ros_harness import system
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Empty, Float64MultiArray
+from trajectory_msgs.msg import JointTrajectory
+from visualization_msgs.msg import MarkerArray
+
+from blocks_planner.control.messages import GripperCommand, Poses
+from blocks_planner.motion.profile import load_arm
+from blocks_planner.perception.pose import Pose
+from blocks_planner.ros.conversions import to_markers, to_trajectory
+from blocks_planner.ros.drivers.bridge_node import SPACING, Bridge
+from blocks_planner.ros.drivers.wiring import GRIPPER, JOINTS, POSES, Detector, Port, Wiring
+from blocks_planner.ros.topics import RELIABLE
+
+
+@pytest.fixture
+def ros():
+    with system() as made:
+        yield made
+
+
+def listen(ros, topic, kind):
+    heard = []
+    ros.node.create_subscription(kind, topic, heard.append, RELIABLE)
+    return heard
+
+
+def bridge(ros, **wiring):
+    return Bridge(ros.node, load_arm(), Wiring(**wiring))
+
+
+def grip(ros, position, joint="finger"):
+    command = GripperCommand((joint,), (0.1,), ((position,),), ())
+    ros.publisher(GRIPPER, JointTrajectory).publish(to_trajectory(command))
+
+
+def test_fast_joint_states_are_thinned_but_a_joint_reported_apart_is_not_lost(ros):
+    bridge(ros)
+    heard, driver = listen(ros, JOINTS, JointState), ros.publisher("joint_states", JointState)
+    began, sent = time.monotonic(), 0
+
+    def flood():
+        nonlocal sent
+        sent += 1
+        driver.publish(JointState(name=["elbow"], position=[float(sent)]))
+        return sent >= 300 and heard
+
+    ros.until(flood)
+    for name in ("wheel", "finger"):
+        driver.publish(JointState(name=[name], position=[0.01]))
+    ros.until(lambda: heard[-1].name == ["finger"])
+    assert {state.name[0] for state in heard} == {"elbow", "finger"}
+    assert len(heard) <= 2 + (time.monotonic() - began) / SPACING
+
+
+def test_a_silent_detector_sees_nothing_only_while_it_is_alive(ros):
+    bridge(ros, blocks=Detector(alive="shutter"))
+    heard = listen(ros, POSES, MarkerArray)
+    ros.problem("block_poses", "nothing of use arrives")
+    assert not heard
+    shutter = ros.node.create_publisher(Empty, "shutter", RELIABLE)
+    ros.until(lambda: shutter.publish(Empty()) or heard)
+    assert not heard[0].markers
+
+
+def test_poses_in_an_unknown_frame_are_reported_and_not_passed_on(ros):
+    bridge(ros)
+    heard, seen = listen(ros, POSES, MarkerArray), Poses(1.0, {"A": Pose((0, 0, 1))}, 0.04)
+    ros.publisher("block_poses", MarkerArray).publish(to_markers(seen, "lens"))
+    ros.problem("'lens'", "ros.cameras")
+    assert not heard
+
+
+def test_only_a_sound_command_reaches_the_gripper(ros):
+    bridge(ros, gripper=Port("forward", "claw"))
+    heard = listen(ros, "claw", Float64MultiArray)
+    ros.publisher(GRIPPER, JointTrajectory).publish(JointTrajectory())
+    for position, joint in [(float("nan"), "finger"), (40.0, "finger"), (0.02, "elbow")]:
+        grip(ros, position, joint)
+    grip(ros, 0.03)
+    ros.until(lambda: heard)
+    assert list(heard[0].data) == [0.03]
+
+
+def test_a_command_is_not_kept_for_a_gripper_that_comes_late(ros):
+    bridge(ros, gripper=Port("forward", "claw"))
+    grip(ros, 0.04)
+    ros.problem("claw", "dropped a command")
+    heard = listen(ros, "claw", Float64MultiArray)
+    grip(ros, 0.01)
+    ros.until(lambda: heard)
+    assert list(heard[0].data) == [0.01]
+
+
+def test_an_abort_is_reported_when_opening_but_not_when_closing(ros):
+    action = pytest.importorskip("control_msgs.action", reason="needs control_msgs from ROS 2")
+    goals = []
+
+    def refuse(goal):
+        goals.append((goal.request.command.position, goal.request.command.max_effort))
+        goal.abort()
+        return action.GripperCommand.Result()
+
+    ActionServer(ros.node, action.GripperCommand, "claw", refuse)
+    bridge(ros, gripper=Port("action", "claw"))
+    grip(ros, 0.0)
+    ros.until(lambda: goals)
+    ros.problem("nothing of use")
+    assert not any("claw" in problem for problem in ros.operator.problems())
+    grip(ros, 0.03)
+    ros.problem("claw", "gave up opening to 0.03")
+    assert goals == [(0.0, 20.0), (0.03, 20.0)]

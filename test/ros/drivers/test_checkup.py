@@ -1,0 +1,67 @@
+import pytest
+
+pytest.importorskip("rclpy", reason="needs ROS 2, or the ros extra")
+
+from awkward_robot import CAMERA, write_profile
+from rclpy.node import Node
+from real_arm_harness import cell
+from trajectory_msgs.msg import JointTrajectory
+
+from blocks_planner.ros.drivers import checkup
+from blocks_planner.ros.topics import LATCHED
+
+
+@pytest.fixture(scope="module")
+def acme():
+    with cell() as made:
+        made.start_robot("start: [[A, C], [B]]\ngoal: [[A, B]]")
+        made.truth()
+        yield made
+        assert not made.truth()["log"]
+
+
+@pytest.fixture
+def check(acme, monkeypatch, tmp_path):
+    """What is said of the awkward robot under a changed profile, as a line for each finding."""
+    monkeypatch.setattr(checkup, "DISCOVERY", 2.0)
+
+    def run(ros=None, prepare=lambda node: None, **keys):
+        node = Node("check_arm", namespace=acme.ros.namespace)
+        try:
+            prepare(node)
+            profile = write_profile(tmp_path / "changed.yaml", ros, **keys)
+            said = "\n".join(map(" ".join, checkup.examine(node, profile, "", 0.3)))
+            return said.replace(acme.ros.namespace, "")
+        finally:
+            node.destroy_node()
+
+    return run
+
+
+def test_wrong_topics_are_met_with_the_right_ones(check):
+    wrong = {"arm": "arm/joint_trajectory", "gripper": {"trajectory": "acme/claw/commands"}}
+    said = check(wrong | {"joint_states": "acme/encoders", "blocks": {"markers": "cubes"}})
+    assert "no position arrives for acme_regnif" in said
+    assert "add /acme/claw/state to ros.joint_states" in said
+    assert "nobody publishes /cubes; set ros.blocks.markers to /acme/cubes" in said
+    assert "set ros.arm to /acme/servo/joint_trajectory" in said
+    assert "set ros.gripper to {forward: /acme/claw/commands}" in said
+
+
+def test_a_wrong_urdf_topic_is_met_with_the_right_one(check):
+    assert check(urdf="robot_description").endswith("set urdf to /acme/robot_description")
+
+
+def test_a_misplaced_camera_and_an_unfit_controller_are_faults(acme, check):
+    def controller(node):
+        node.declare_parameter("joints", ["a", "b"])
+        node.create_subscription(JointTrajectory, "~/joint_trajectory", print, LATCHED)
+
+    x, y, z = CAMERA["position"]
+    camera = {"lens": CAMERA | {"position": [x + 0.55, y, z + 0.03]}}
+    said = check({"cameras": camera, "arm": "check_arm/joint_trajectory"}, controller)
+    assert "fault frames the lowest block is seen 0.030 m above the table" in said
+    assert "is out of reach" in said
+    assert "refuses a reliable, volatile publisher" in said
+    assert "/check_arm drives a, b" in said
+    assert "ok clock the driver's clock is 310,000,000 s off" in said

@@ -1,0 +1,89 @@
+import re
+
+import pytest
+
+from blocks_planner.errors import InputError
+from blocks_planner.motion.profile import load_arm
+from blocks_planner.resources import share
+from blocks_planner.ros.drivers.nodes import setup_of
+from blocks_planner.ros.drivers.wiring import Port, Wiring, load_wiring
+
+
+@pytest.fixture
+def profile(tmp_path):
+    def write(text, name="mine.yaml"):
+        (tmp_path / name).write_text(text)
+        return str(tmp_path / name)
+
+    return write
+
+
+def test_a_profile_without_a_ros_section_has_the_standard_names():
+    assert load_wiring("default") == Wiring()
+
+
+@pytest.mark.parametrize("file", sorted((share() / "config" / "arms").glob("*.yaml")), ids=str)
+def test_no_shipped_profile_makes_the_nodes_trust_a_simulator(file):
+    assert setup_of(file.stem).parameters["trust_simulator"] is False
+
+
+def test_sections_are_inherited_key_by_key(profile):
+    profile("extends: panda\ngripper: {force: 33}\nros: {arm: a/joint_trajectory}", "lab.yaml")
+    mine = profile("extends: lab.yaml\ngripper: {speed: 0.03}\nros: {gripper: {action: claw}}")
+    assert load_arm(mine).gripper == load_arm("panda").gripper._replace(force=33, speed=0.03)
+    assert load_wiring(mine) == Wiring(arm="a/joint_trajectory", gripper=Port("action", "claw"))
+
+
+def test_a_gripper_that_takes_trajectories_gets_them_directly(profile):
+    setup = setup_of(profile("extends: fr3\nros: {gripper: {trajectory: /claw/joint_trajectory}}"))
+    assert ("gripper_controller/joint_trajectory", "/claw/joint_trajectory") in setup.remappings
+
+
+def test_tags_are_read_as_typed(profile):
+    text = "{tags: /tf, size: 0.05, names: {no: [tag36h11:0, /cube_1], 1: 7}}"
+    detector = load_wiring(profile(f"extends: fr3\nros:\n  blocks: {text}")).blocks
+    assert detector.names == {"tag36h11:0": "no", "cube_1": "no", "7": "1"}
+    assert detector.offset == (0, 0, -0.025)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("arm: c/follow_joint_trajectory", "give c/joint_trajectory"),
+        ("arm: my controller", "a ROS name"),
+        ("joint_states: []", "a name or a list"),
+        ("griper: {action: a}", "did you mean 'gripper'"),
+        ("gripper: {action: a, forward: b}", "exactly one"),
+        ("blocks: {detections: d}", "'size'"),
+        ("blocks: {detections: d, size: 40}", "from 0.005 to 0.3"),
+        ("blocks: {tags: /tf, size: 0.04}", "'names'"),
+        ("blocks: {tags: /tf, size: 0.04, names: {A: t, B: t}}", "already belongs to A"),
+        ("blocks: {tags: /tf, size: 0.04, names: {A: t, a: u}}", "differ only in case"),
+        ("cameras: {lens: {position: [1, 0, 1]}}", "lacks the key 'rpy'"),
+        ("cameras: {lens: {position: [1, 0, 1], rpy: [180, 0, 0]}}", "not '180'"),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(profile, text, words):
+    with pytest.raises(InputError, match=rf"mine.yaml:3: .*{re.escape(words)}"):
+        setup_of(profile(f"extends: fr3\nros:\n  {text}"))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("extends: mine.yaml", "extends itself"),
+        ("extends: pandas", "did you mean 'panda'"),
+        ("extends: panda\ngripper: {squeeze: 0.002}", "close on nothing"),
+        ("extends: fr3", "--urdf FILE"),
+        ("urdf: arm.urdf", "lacks the key 'joints'"),
+    ],
+)
+def test_a_wrong_profile_is_refused(profile, text, words):
+    with pytest.raises(InputError, match=words):
+        load_arm(profile(text))
+
+
+def test_the_manuals_profiles_are_valid(profile):
+    manual = (share() / "docs" / "real-arms.md").read_text()
+    examples = re.findall(r"```yaml\n(extends:.*?)```", manual, re.DOTALL)
+    assert {load_wiring(profile(text)).blocks.port.kind for text in examples} >= {"tags"}
