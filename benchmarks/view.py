@@ -6,6 +6,7 @@ The watcher is a socket that reads all that a browser would be sent. The stalled
 """
 
 import argparse
+import logging
 import os
 import re
 import subprocess
@@ -33,13 +34,14 @@ def measure(words: list[str], visit: str) -> tuple[float, float, float]:
         if stamp := re.match(r"\s*([\d.]+) s  (plan|done|give up)", line):
             stamps.append((time.monotonic(), float(stamp[1])))
         if "stays open" in line:
-            process.send_signal(2)
+            process.terminate()
     usage = os.wait4(process.pid, 0)[2]
     (wall0, simulated0), (wall1, simulated1) = stamps[0], stamps[-1]
     return usage.ru_utime + usage.ru_stime, wall1 - wall0, simulated1 - simulated0
 
 
 def main() -> None:
+    logging.getLogger("websockets").setLevel(logging.CRITICAL)  # The stalled one times out.
     parser = argparse.ArgumentParser(description=__doc__)
     for flag, default in (("blocks", "24"), ("seed", "0"), ("speed", "1"), ("arm", "default")):
         parser.add_argument(f"--{flag}", default=default)

@@ -3,11 +3,13 @@
 import os
 import re
 import shutil
+import signal
 import struct
 import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from html import unescape
 
 import viser
@@ -36,8 +38,7 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        with playwright.chromium.launch(executable_path=chromium(), args=FLAGS) as opened:
-            yield opened
+        yield playwright.chromium.launch(executable_path=chromium(), args=FLAGS)
 
 
 @contextmanager
@@ -45,7 +46,9 @@ def serving(*words):
     """The process of ``blocks-planner WORDS``, and its view's address."""
     command = [sys.executable, "-m", "blocks_planner", *map(str, words), "--port", "0"]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen(command, text=True, **pipes) as process:
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, text=True, preexec_fn=heed, **pipes) as process:
         try:
             said = ""
             while not (found := re.search(r"http://\S+", said)):
@@ -71,9 +74,15 @@ class Visitor:
         self.heard, self.html = [], {}
         self.send(
             "ViewerCameraMessage",
-            wxyz=(1, 0, 0, 0), position=(1, 0, 1), look_at=(0, 0, 0),
-            up_direction=(0, 0, 1), fov=1.0, near=0.01, far=100.0,
-            image_width=800, image_height=600,
+            wxyz=(1, 0, 0, 0),
+            position=(1, 0, 1),
+            look_at=(0, 0, 0),
+            up_direction=(0, 0, 1),
+            fov=1.0,
+            near=0.01,
+            far=100.0,
+            image_width=800,
+            image_height=600,
         )
 
     def send(self, kind, **fields):

@@ -3,6 +3,7 @@
 import io
 import math
 import struct
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,6 +28,7 @@ from blocks_planner.sim.simulator import Meddle, Refused
 VERSION = 1
 HEADER = "blocks_planner"
 TOPICS: dict[str, type[m.Message]] = {
+    "arm": Skeleton,
     "block_poses": m.Poses,
     "joint_states": m.Joints,
     "simulated": m.Simulated,
@@ -75,7 +77,6 @@ class Recorder:
         writer = self._writer = Writer(file)
         writer.start()
         writer.add_metadata(HEADER, {"format": str(VERSION), "release": __version__, **details})
-        writer.add_attachment(0, 0, "arm.json", "application/json", encode(rig.skeleton).encode())
         arrays = io.BytesIO()
         np.savez_compressed(arrays, *(array for mesh in rig.meshes for array in mesh))
         writer.add_attachment(0, 0, "meshes.npz", "application/zip", arrays.getvalue())
@@ -85,6 +86,7 @@ class Recorder:
             )
             for topic, kind in TOPICS.items()
         }
+        self._write(rig.skeleton)
         writer.flush()
 
     def hear(self, message: m.Message) -> None:
@@ -165,7 +167,7 @@ def read_recording(path: Path) -> Recording:
         raise InputError("not a recording made by 'blocks-planner run --record'", file)
     if not entries[m.Poses]:
         raise InputError("the recording ends before any block was seen", file)
-    return Recording(file, details, _rig(attachments, file), entries, complete)
+    return Recording(file, details, _rig(entries[Skeleton], attachments, file), entries, complete)
 
 
 def _records(stream: BinaryIO, file: str) -> Iterator[records.McapRecord]:
@@ -191,16 +193,17 @@ def _records(stream: BinaryIO, file: str) -> Iterator[records.McapRecord]:
             ) from None
 
 
-def _rig(attachments: dict[str, bytes], file: str) -> Rig:
+def _rig(arms: list[Entry], attachments: dict[str, bytes], file: str) -> Rig:
     try:
-        skeleton = decode(Skeleton, attachments["arm.json"])
+        skeleton = decode(Skeleton, arms[0].data)
         stored = np.load(io.BytesIO(attachments["meshes.npz"]))
         arrays = [stored[f"arr_{index}"] for index in range(len(stored))]
         meshes = tuple(map(Mesh, arrays[::2], arrays[1::2]))
         frames = skeleton.frames({})
         for shape in skeleton.shapes:
-            if shape.link not in frames or (shape.kind == "mesh" and shape.mesh >= len(meshes)):
+            mesh = meshes[shape.mesh] if shape.kind == "mesh" else None
+            if shape.link not in frames or (mesh and mesh.faces.max() >= len(mesh.vertices)):
                 raise KeyError(shape.link)
-    except (KeyError, ValueError, BadZipFile) as error:
+    except (LookupError, ValueError, EOFError, BadZipFile, zlib.error) as error:
         raise InputError(f"the recording's arm is damaged: {error}", file) from None
     return Rig(skeleton, meshes)

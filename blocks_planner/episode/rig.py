@@ -123,6 +123,7 @@ class _Solids:
     def __init__(self, robot: ElementTree.Element) -> None:
         self.meshes: list[Mesh] = []
         self._parts: dict[str, list[tuple[int, Vector | None]]] = {}
+        self._textures: dict[str, Any] = {}
         self._named = {
             material.get("name"): material
             for material in robot.iter("material")
@@ -153,13 +154,13 @@ class _Solids:
     def _load(self, path: str) -> list[tuple[int, Vector | None]]:
         if path not in self._parts:
             self._parts[path] = []
-            for mesh, colour in _read_meshes(path):
+            for mesh, colour in _read_meshes(path, self._textures):
                 self._parts[path].append((len(self.meshes), colour))
                 self.meshes.append(mesh)
         return self._parts[path]
 
 
-def _read_meshes(path: str) -> Iterator[tuple[Mesh, Vector | None]]:
+def _read_meshes(path: str, textures: dict[str, Any]) -> Iterator[tuple[Mesh, Vector | None]]:
     """The file's triangles, as one mesh for each colour that it gives them."""
     import trimesh
 
@@ -175,15 +176,22 @@ def _read_meshes(path: str) -> Iterator[tuple[Mesh, Vector | None]]:
         if not isinstance(part, trimesh.Trimesh):
             continue
         vertices = trimesh.transform_points(part.vertices, matrix).astype(np.float32)
-        for colour, faces in _by_colour(part):
+        for colour, faces in _by_colour(part, textures):
             used, indices = np.unique(faces, return_inverse=True)
             yield Mesh(vertices[used], indices.reshape(-1, 3).astype(np.uint32)), colour
 
 
-def _by_colour(part: Any) -> Iterator[tuple[Vector | None, NDArray[np.int64]]]:
+def _by_colour(
+    part: Any, textures: dict[str, Any]
+) -> Iterator[tuple[Vector | None, NDArray[np.int64]]]:
     visual, faces = part.visual, np.asarray(part.faces)
     if visual.kind == "texture":
         material = visual.material
+        # Many parts share one large texture, and decoding it for each takes longer than the rest.
+        if (image := getattr(material, "image", None)) and (file := image.info.get("file_path")):
+            if file not in textures:
+                textures[file] = image.convert("RGBA").resize((512, 512), 0)
+            material.image = textures[file]
         # A plain material has one colour, and a texture has one for each vertex.
         sampled = None if visual.uv is None else material.to_color(visual.uv)
         colours = material.main_color if sampled is None else sampled

@@ -10,7 +10,7 @@ from blocks_planner.episode.stopwatch import Stopwatch
 from blocks_planner.sim.simulator import Meddle
 from blocks_planner.view.story import Sight, Teller
 
-LIFT = 0.3
+LIFT = 0.12
 """Seconds into a carry at which a drop that had to wait is made, so that the block falls."""
 SETTLE, LONGEST_STOP = 0.6, 5.0
 

@@ -60,7 +60,7 @@ def clearest(facing: float, places: ArrayLike, size: float) -> float:
     def hidden(azimuth: float) -> int:
         cos, sin = math.cos(azimuth), math.sin(azimuth)
         across, depth = gaps @ (-sin, cos, 0), gaps @ (cos, sin, 0)
-        return int(np.sum((abs(across) < 1.3 * size) & (size < depth) & (depth < 4 * size)))
+        return int(np.sum((abs(across) < 1.3 * size) & (size < depth) & (depth < 6 * size)))
 
     return min((facing + turn for turn in (0.6, 0.9, 0.3, 1.1)), key=hidden)
 

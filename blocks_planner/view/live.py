@@ -71,7 +71,7 @@ class LiveView:
     def _add_goal(self) -> None:
         gui = self.page.gui
         with gui.add_form(None) as form:
-            text = gui.add_text("New goal", "", hint="[[C, B, A]] or on(A, B), and then Enter")
+            text = gui.add_text("New goal", "", hint="such as [[C, B, A]] or on(A, B); then Enter")
         complaint = gui.add_html("")
 
         @form.on_submit

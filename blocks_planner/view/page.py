@@ -13,7 +13,7 @@ from blocks_planner.view.scene import Scene
 from blocks_planner.view.server import Server
 from blocks_planner.view.story import Sight, Story
 
-PERIOD, IDLE_PERIOD = 1 / 25, 0.2
+PERIOD, IDLE_PERIOD = 1 / 20, 0.2
 """Seconds between pictures, and between looks for a browser."""
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 
@@ -69,7 +69,8 @@ class Page:
         try:
             while True:
                 if watched := self.watched:
-                    self._draw(*moment())
+                    with self.server.atomic():
+                        self._draw(*moment())
                 await asyncio.sleep(PERIOD if watched else IDLE_PERIOD)
         except Exception as error:
             # The arm goes on, so a frozen picture must not pass for a live one.

@@ -15,7 +15,8 @@ STYLE = """<style>
 .bp p {margin: 2px 0}
 .bp code, .bp ol {font: 12.5px/1.5 ui-monospace, Menlo, Consolas, monospace}
 .bp .dim {color: #687078}
-.bp .goal {max-height: 6em; overflow-y: auto}
+.bp .goal {display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 3;
+           overflow: hidden}
 .bp .badge {border-radius: 4px; padding: 1px 7px; font-weight: 600; white-space: nowrap}
 .bp .big {font-size: 15px; padding: 3px 10px}
 .bp .plain {background: #e7f0fb; color: #1757a6}
@@ -26,27 +27,26 @@ STYLE = """<style>
 .bp li {padding: 1px 6px; border-radius: 4px; display: flex; gap: 6px}
 .bp li i {font-style: normal; min-width: 2.2em; flex: none}
 .bp li.now {background: #1c6fd1; color: white; font-weight: 600}
-.bp .sides {display: grid; grid-template-columns: 1fr 1fr; gap: 8px; max-height: 34vh;
-            overflow-y: auto}
+.bp .sides {display: grid; grid-template-columns: 1fr 1fr; gap: 8px}
 .bp .sides code {display: block; padding: 0 5px; margin-top: 1px; border-radius: 4px}
-.bp .events {max-height: max(12em, calc(100vh - 345px)); overflow-y: auto}
+.bp .events {max-height: max(12em, calc(100vh - 310px)); overflow-y: auto}
 .bp .event {display: grid; grid-template-columns: 3.6em 1fr; gap: 6px; padding: 4px 0;
             border-top: 1px solid #edf0f2}
 .bp .event time {color: #687078; text-align: right; font-variant-numeric: tabular-nums}
 .bp .event code {padding: 0 4px; border-radius: 4px; display: inline-block}
 </style>"""
-SHOWN_STEPS = 9
+SHOWN_STEPS = 7
 
 
 def status(story: Story) -> str:
-    state = story.status
+    state, goal = story.status, escape(story.status.goal)
     tones = {"goal_reached": "good", "paused": "warning", "cancelled": "warning"}
     tone = "bad" if state.failed else tones.get(state.status, "plain")
     return _panel(
         f'<p style="margin: 6px 0"><span class="badge big {tone}">'
         f"{escape(state.status.replace('_', ' '))}</span></p>"
         f'<p class="dim">{escape(state.reason)}&nbsp;</p><h3>Goal</h3>'
-        f'<p class="goal"><code>{escape(state.goal) or "none yet"}</code></p>'
+        f'<p class="goal" title="{goal}"><code>{goal or "none yet"}</code></p>'
     )
 
 

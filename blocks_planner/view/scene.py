@@ -7,21 +7,24 @@ from typing import Any
 import numpy as np
 import viser
 
+from blocks_planner.control.messages import Poses
 from blocks_planner.episode.rig import Rig, Shape, articulate, position_of
 from blocks_planner.motion.table import Table
 from blocks_planner.perception.pose import Pose, Vector
 from blocks_planner.view.framing import FOV, camera_for, clearest, ghost_poses, padded
+from blocks_planner.view.server import Server
 from blocks_planner.view.story import Sight, Story
 
-STILL = 2e-4
+STILL = 5e-4
 """A change of less than this, in metres or radians, is not sent."""
+TOUCH_UPS = 2
 TABLE_COLOUR = (176, 162, 138)
 
 
 class Scene:
     """Sends only what has changed. ``on_block`` is told of each block that appears."""
 
-    def __init__(self, server: viser.ViserServer, rig: Rig) -> None:
+    def __init__(self, server: Server, rig: Rig) -> None:
         self._server, self._scene, self._rig = server, server.scene, rig
         self.on_block: Callable[[str, viser.BoxHandle], None] = lambda name, box: None
         self._sight = Sight()
@@ -30,6 +33,7 @@ class Scene:
         self._blocks: dict[str, tuple[viser.BoxHandle, viser.LabelHandle]] = {}
         self._poses: dict[str, Pose] = {}
         self._looks: dict[str, object] = {}
+        self._guessing = False
         self._angles: dict[str, float] = {}
         skeleton = rig.skeleton
         self._framed, self._azimuth = False, skeleton.facing + 0.6
@@ -48,8 +52,11 @@ class Scene:
         last, self._sight = self._sight, sight
         if sight.joints is not last.joints:
             self._draw_arm(sight)
-        if sight.frames is not last.frames:
-            self._draw_blocks(sight)
+        now, before = sight.latest, last.latest
+        usual = len(now.poses) == len(sight.frames) == len(self._looks) and not self._guessing
+        if not (usual and (now.size, now.colours) == (before.size, before.colours)):
+            self._review_blocks(sight)
+        self._move_blocks(now)
         if (table := story.table or self._rig.skeleton.table) != self._table:
             self._draw_table(table)
         if (goal := (story.status.goal, len(sight.frames))) != self._goal:
@@ -74,29 +81,50 @@ class Scene:
             angle = position_of(joint, sight.joints)
             if math.isfinite(angle) and abs(angle - self._angles.get(joint.name, math.inf)) > STILL:
                 self._angles[joint.name] = angle
-                position, (x, y, z, w) = articulate(joint, angle)
+                pose, node = articulate(joint, angle), self._links[joint.child].name
                 if joint.kind == "prismatic":
-                    self._links[joint.child].position = position
+                    self._server.move(node, pose.position)
                 else:
-                    self._links[joint.child].wxyz = w, x, y, z
+                    self._server.turn(node, pose.orientation)
 
-    def _draw_blocks(self, sight: Sight) -> None:
+    def _move_blocks(self, frame: Poses) -> None:
+        """Noise moves every block in every frame, so small errors are put right a few at a time."""
+        errors = []
+        for name, pose in frame.poses.items():
+            if (old := self._poses.get(name, pose)) != pose:
+                shift, turn = math.dist(pose[0], old[0]), math.dist(pose[1], old[1]) * frame.size
+                if STILL < shift + turn < math.inf:
+                    errors.append((shift + turn, turn, name))
+        for rank, (error, turn, name) in enumerate(sorted(errors, reverse=True)):
+            if rank >= TOUCH_UPS and error < frame.size / 4:
+                break
+            self._place(name, frame.poses[name], turn > STILL / 2)
+
+    def _place(self, name: str, pose: Pose, turning: bool = True) -> None:
+        node = self._blocks[name][0].name
+        self._server.move(node, pose.position)
+        if turning:
+            self._server.turn(node, pose.orientation)
+        self._poses[name] = pose if turning else Pose(pose[0], self._poses[name][1])
+
+    def _review_blocks(self, sight: Sight) -> None:
+        """Which blocks there are, and how they look."""
         poses, size = sight.poses(), sight.latest.size
         for name, pose in poses.items():
             if name not in self._blocks:
                 # Nodes are numbered, since a block's name may hold a slash.
-                node = f"/blocks/{len(self._blocks)}"
-                box = self._scene.add_box(node, dimensions=(size,) * 3, **_placed(pose))
-                self._blocks[name], self._poses[name] = (box, self._label(node, name)), pose
+                box = self._scene.add_box(f"/blocks/{len(self._blocks)}")
+                self._blocks[name] = box, self._label(box.name, name)
                 self.on_block(name, box)
-            (box, label), old = self._blocks[name], self._poses[name]
             if (look := (sight.colour(name), sight.unseen(name), size)) != self._looks.get(name):
                 self._looks[name], (colour, unseen, _) = look, look
+                box, label = self._blocks[name]
                 box.color, box.dimensions, box.visible = _rgb(colour), (size,) * 3, True
                 box.wireframe, label.text = unseen, name + "?" * unseen
-            if math.dist(pose[0], old[0]) > STILL or math.dist(pose[1], old[1]) > 10 * STILL:
-                self._poses[name], (x, y, z, w) = pose, pose.orientation
-                box.position, box.wxyz = pose.position, (w, x, y, z)
+                self._place(name, pose)
+            elif name not in sight.latest.poses and pose != self._poses[name]:
+                self._place(name, pose)
+        self._guessing = len(sight.latest.poses) < len(poses)
         for name in self._looks.keys() - poses.keys():
             self._blocks[name][0].visible = False
             del self._looks[name]
@@ -135,11 +163,14 @@ class Scene:
         )
 
     def _aim(self, places: list[Vector]) -> None:
-        """Have a page start with the arm and ``places`` in sight."""
+        """Have a page start with the arm, the table before it and ``places`` in sight."""
         skeleton = self._rig.skeleton
         links = (frame[:3, 3] for frame in skeleton.frames(skeleton.home).values())
-        points = padded([*links, *places], 0.16 * skeleton.reach)
-        camera = camera_for(points, self._azimuth, 0.42, aspect=1.0)
+        turns = skeleton.facing + np.array([-0.5, 0.0, 0.5])
+        ahead = np.c_[np.cos(turns), np.sin(turns), 0 * turns] * 0.85 * skeleton.reach
+        ahead[:, :2] += skeleton.centre
+        points = padded([*links, *places, *ahead], 0.12 * skeleton.reach)
+        camera = camera_for(points, self._azimuth, 0.48, aspect=1.0)
         initial = self._server.initial_camera
         initial.position, initial.look_at, initial.fov = camera.eye, camera.target, FOV
         for client in self._server.get_clients().values():

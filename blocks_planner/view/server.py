@@ -1,7 +1,8 @@
 """A viser server that only its own page, on this machine, can talk to.
 
 Any page in a browser may open a socket to loopback, and viser accepts them all. Whoever holds that
-socket can press every button, so each request passes ``refusal`` first.
+socket can press every button, so each request passes ``refusal`` first. This is the one module that
+reaches into viser's insides, which is why its version is pinned.
 """
 
 import io
@@ -13,9 +14,12 @@ from typing import Any
 from unittest.mock import patch
 
 import viser
+from viser._messages import SetOrientationMessage, SetPositionMessage
 from websockets.asyncio import server as sockets
 from websockets.datastructures import Headers
 from websockets.http11 import Request, Response
+
+from blocks_planner.perception.pose import Quaternion, Vector
 
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
 
@@ -32,6 +36,20 @@ def refusal(request: Request) -> str:
     if request.path != "/":
         return "the view is at /, and takes no query"
     return ""
+
+
+class _Move(SetPositionMessage):
+    """Most of what is sent is this and ``_Turn``. viser would walk their type hints each time."""
+
+    def as_serializable_dict(self, binary_buffers: object = None) -> dict[str, Any]:
+        fields = {"name": self.name, "owner": self.owner, "position": self.position}
+        return {"type": "SetPositionMessage", **fields}
+
+
+class _Turn(SetOrientationMessage):
+    def as_serializable_dict(self, binary_buffers: object = None) -> dict[str, Any]:
+        fields = {"name": self.name, "owner": self.owner, "wxyz": self.wxyz}
+        return {"type": "SetOrientationMessage", **fields}
 
 
 class Server(viser.ViserServer):
@@ -54,6 +72,15 @@ class Server(viser.ViserServer):
             self.stop()
             raise RuntimeError(f"the view cannot guard the socket of viser {viser.__version__}")
         self.url = f"http://127.0.0.1:{self.get_port()}"
+
+    def move(self, node: str, position: Vector) -> None:
+        """As a handle's setter, without the checks that are half of its cost."""
+        x, y, z = map(float, position)
+        self._websock_server.queue_message(_Move(node, (x, y, z)))
+
+    def turn(self, node: str, orientation: Quaternion) -> None:
+        x, y, z, w = map(float, orientation)
+        self._websock_server.queue_message(_Turn(node, (w, x, y, z)))
 
     def request_share_url(self, verbose: bool = True) -> None:
         """Never opens viser's tunnel to the internet, even if a page asks."""

@@ -1,0 +1,103 @@
+import json
+import signal
+from http.client import HTTPConnection
+from threading import Event
+
+import pytest
+
+pytest.importorskip("viser")
+from browsing import Visitor, serving
+from websockets.exceptions import InvalidStatus
+
+from blocks_planner.episode.rig import rig_of
+from blocks_planner.episode.runner import Episode
+from blocks_planner.episode.scenario_file import load_scenario
+from blocks_planner.motion.profile import load_arm
+from blocks_planner.view.live import LiveView
+
+
+@pytest.fixture(scope="module")
+def view():
+    view = LiveView(rig_of(load_arm()), 0, "test")
+    yield view
+    view.page.close()
+
+
+def get(view, path="/", **headers):
+    connection = HTTPConnection("127.0.0.1", view.page.server.get_port())
+    connection.request("GET", path, headers=headers)
+    return connection.getresponse()
+
+
+def test_only_loopback_is_served(view):
+    assert view.page.server.get_host() == "127.0.0.1"
+    assert get(view).status == get(view, Host="localhost:9000").status == 200
+    for host in ("example.org", "localhost.example.org", "127.0.0.1.example.org:8470"):
+        assert get(view, Host=host).status == 403
+
+
+def test_the_page_cannot_be_framed_or_pointed_at_another_server(view):
+    assert "frame-ancestors 'none'" in get(view).getheader("Content-Security-Policy")
+    for query in ("?websocket=ws://example.org", "?playbackPath=data:,x"):
+        assert get(view, f"/{query}").status == 403
+
+
+@pytest.mark.parametrize("origin", ["https://example.org", "http://127.0.0.1:1", "null"])
+def test_the_socket_refuses_other_pages(view, origin):
+    with pytest.raises(InvalidStatus, match="403"):
+        Visitor(view.page.server.url, origin)
+
+
+def test_sharing_is_off(view, monkeypatch):
+    tunnels = []
+    monkeypatch.setattr("viser._viser.ViserTunnel", lambda *args: tunnels.append(args))
+    visitor = Visitor(view.page.server.url)
+    [theme] = visitor.until(lambda: visitor.made("ThemeConfigurationMessage"))
+    assert not theme["show_share_button"]
+    assert view.page.server.request_share_url() is None and not tunnels
+    visitor.socket.close()
+
+
+def test_a_port_that_is_taken_gives_way_to_the_next(view):
+    second = LiveView(rig_of(load_arm()), view.page.server.get_port(), "second")
+    assert second.page.server.get_port() > view.page.server.get_port()
+    second.page.close()
+
+
+def test_the_controls_work_and_the_last_goal_is_scored():
+    with serving("run", "sussman", "--view", "--speed", "0.5", "--json") as (process, url):
+        visitor = Visitor(url)
+        visitor.choose("Pause")
+        visitor.sees("paused")
+        visitor.enter("New goal", "on(C, nothing)")
+        visitor.sees("unknown block 'nothing'")
+        visitor.enter("New goal", "on(c, b)")
+        visitor.choose("8×")
+        visitor.choose("Resume")
+        visitor.sees("goal reached")
+        assert "stays open" in process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        report = json.loads(process.stdout.read())
+        assert (process.wait(), report["status"]) == (0, "goal_reached")
+        assert report["blocks"]["C"]["position"][2] == pytest.approx(0.06, abs=0.002)
+
+
+def test_the_arm_goes_on_while_the_server_is_stuck_and_the_page_then_catches_up(view):
+    visitor, stuck, freed = Visitor(view.page.server.url), Event(), Event()
+    visitor.sees("idle")
+    view.page.server.get_event_loop().call_soon_threadsafe(lambda: (stuck.set(), freed.wait()))
+    stuck.wait()
+    episode = Episode(load_scenario("sussman"))
+    episode.parties.append(view.desk)
+    try:
+        assert episode.run().reached
+    finally:
+        freed.set()
+    visitor.sees("goal reached")
+    assert len(visitor.made("SetOrientationMessage")) < 200
+    visitor.socket.close()
+
+
+def test_with_nobody_watching_the_run_ends_by_itself():
+    with serving("run", "sussman", "--view", "--speed", "100") as (process, _):
+        assert "goal reached" in process.stdout.read() and process.wait() == 0
