@@ -64,6 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         complaint = str(error)
     except ModuleNotFoundError as error:
         missing = (error.name or "").partition(".")[0]
+        missing = "rclpy" if missing.endswith(("_msgs", "_srvs", "_interfaces")) else missing
         complaint = f"this needs {missing}: {INSTALL.get(missing, f'pip install {missing}')}"
     except OSError as error:
         complaint = f"{error.filename}: {error.strerror}" if error.filename else str(error)

@@ -81,11 +81,13 @@ def play(
             while not (caught or bury() or all(map(node.count_publishers, topics))):
                 time.sleep(0.02)
             spin(lambda: caught or dead or (adapter.staged.over and not stay()))
+            # The last verdict may be overtaken by the status that it led to.
+            report, deadline = adapter.report(), time.monotonic() + 0.1
+            spin(lambda: time.monotonic() > deadline)
         for process in children.values():
             process.terminate()
         if caught and not adapter.staged.over:
             raise KeyboardInterrupt
-        report = adapter.report()
         if dead and not adapter.staged.over:
             return report._replace(status="node_died", reason=f"{dead[0]} ended early")
         return report

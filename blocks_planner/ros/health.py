@@ -35,6 +35,8 @@ class Health:
 
     def __init__(self, node: Node) -> None:
         self.checks: list[Callable[[], Iterable[Problem]]] = [self._clock]
+        self.hushed = False
+        """Keeps lasting problems out of the log, while they are to be expected."""
         self._node, self._began = node, time.monotonic()
         self._complaints: dict[str, tuple[float, Problem]] = {}
         self._logged: dict[str, tuple[float, str]] = {}
@@ -70,7 +72,7 @@ class Health:
         problems.sort(key=lambda problem: not problem.error)
         subjects = {problem.subject for problem in problems}
         self._logged = {s: logged for s, logged in self._logged.items() if s in subjects}
-        if now - self._began >= GRACE:
+        if now - self._began >= GRACE and not self.hushed:
             for problem in {problem.subject: problem for problem in problems}.values():
                 self._log(problem)
         status = DiagnosticStatus(name=node.get_fully_qualified_name(), hardware_id=HARDWARE)

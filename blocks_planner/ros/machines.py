@@ -57,7 +57,7 @@ class MachineAdapter(Adapter):
         commands = [self.topics[kind].name for kind in (ArmCommand, GripperCommand)]
         self._rivals = Rivals(node, commands)
         self._awaits = parameter(node, "simulation", False, "stay silent until sim_node announces")
-        self._announced = False
+        self._announced, self.health.hushed = False, self._awaits
         self._busy_at = 0.0
         self.health.checks.append(self._problems)
         self.observers.append(self._pace)
@@ -82,7 +82,7 @@ class MachineAdapter(Adapter):
             ):
                 return
             else:
-                self._announced = True
+                self._announced, self.health.hushed = True, False
         super().feed(message, now)
 
     def emit(self, messages: Iterable[Message]) -> None:
