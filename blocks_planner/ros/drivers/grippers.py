@@ -115,7 +115,7 @@ class GripperBridge:
 
     def _hear(self, trajectory: JointTrajectory) -> None:
         joint, ends = self._gripper.joint, [position for position, _ in self._gripper.widths]
-        last = trajectory.points[-1].positions if trajectory.points else ()
+        last = trajectory.points[-1].positions if trajectory.points else []
         if list(trajectory.joint_names) != [joint] or len(last) != 1:
             self._complain(f"ignored a command that is not one position of {joint}")
         elif not min(ends) <= last[0] <= max(ends):

@@ -113,7 +113,7 @@ def _detector(value: Value) -> Detector:
 
 
 def _names(value: Value) -> dict[str, str]:
-    blocks, names = Names(), {}
+    blocks, names = Names(), dict[str, str]()
     for key, labels in value.entries():
         block = blocks.declare(key)
         for label in _one_or_more(labels):
