@@ -17,7 +17,7 @@ from blocks_planner.motion.trajectory import Trajectory, hold
 from blocks_planner.perception.cube import Array
 
 START_SECONDS, STALL_SECONDS, GRIPPER_SECONDS = 2.0, 1.0, 2.0
-ARRIVED = 0.0008
+ARRIVED = 0.003
 """Radians from the end at which there is no need to wait for the arm to come to rest."""
 _SAMPLE = 0.005
 
@@ -123,7 +123,9 @@ class Driver:
                 run.update(q, measured)
                 left = np.abs(q - trajectory.positions[-1]).max()
                 near = left < self._arm.goal_tolerance and run.time > trajectory.duration / 2
-                if left < ARRIVED or (near and senses.resting()):
+                if (run.time > trajectory.duration - 3 * _SAMPLE and left < ARRIVED) or (
+                    near and senses.resting()
+                ):
                     self._run = None
                     return True
             if run.error > self._arm.path_tolerance:

@@ -7,6 +7,7 @@ from typing import Any
 from blocks_planner.blocks.domain import ontable
 from blocks_planner.control import remedies
 from blocks_planner.control.driver import Driver, Failure
+from blocks_planner.control.hand import Hand
 from blocks_planner.control.journey import Journey
 from blocks_planner.control.machine import Machine, Procedure, advance
 from blocks_planner.control.messages import (
@@ -24,19 +25,14 @@ from blocks_planner.control.messages import (
     Tick,
 )
 from blocks_planner.control.settings import Settings
-from blocks_planner.motion.grasps import hold_of
 from blocks_planner.motion.mover import Blocked, Destination, Mover
 from blocks_planner.motion.paths import Leg
 from blocks_planner.motion.pushes import plan_push
-from blocks_planner.perception.cube import Array
-from blocks_planner.perception.pose import Pose
 from blocks_planner.perception.scene import Scene
 
 SILENT_MONITOR = 1.0
-SETTLE_SECONDS = 5.0
 REROUTES = 5
 PUSH_SPEED = 0.15
-UNKNOWN = "an unseen block"
 
 
 class Executor(Machine):
@@ -52,10 +48,7 @@ class Executor(Machine):
         self._reported = self._heard = -math.inf
         self._procedure: Procedure[None] | None = None
         self._mover = Mover(self.senses.workspace)
-        self._block: str | None = None
-        """The block that the fingers last closed on, until they are opened."""
-        self._hold: Array | None = None
-        self._fresh, self._released = True, False
+        self._hand = Hand(self._driver)
 
     def _react(self, message: Message) -> None:
         senses, outcome = self.senses, self._outcome
@@ -100,8 +93,9 @@ class Executor(Machine):
         yield from self._driver.rest()
         if self._mover.workspace is not senses.workspace:
             self._mover = Mover(senses.workspace)
-        yield from self._feel()
-        held = self._outcome.holding
+        yield from self._hand.feel()
+        if (held := self._hand.block) != self._outcome.holding:
+            self._report(holding=held)
         if order.do != "stop" and held not in (None, order.block if order.do == "move" else None):
             raise Failure("interrupted", f"the hand still holds {held}")
         try:
@@ -112,62 +106,27 @@ class Executor(Machine):
             elif order.do != "stop":
                 plan = self._mover.park if order.do == "park" else self._mover.withdraw
                 scene = yield from self._settled()
-                if not self._released and any(map(senses.in_hand, scene.poses)):
-                    yield from self._driver.set_width(
-                        max(senses.width, self._mover.openings[0]) + 0.008
-                    )
-                self._released = True
+                yield from self._hand.loosen()
                 yield from self._travel(plan(scene, senses.q, senses.width), senses.width)
         except Blocked as blocked:
             obstacles = ", ".join(blocked.obstacles[:4]) or "the arm's limits"
             raise Failure(blocked.cause, f"cannot {order.label}; in the way: {obstacles}") from None
         self._report(state="done", phase="")
 
-    def _feel(self) -> Procedure[None]:
-        """Work out what is in the hand, after a stop or a restart as well as after a release."""
-        senses = self.senses
-        if self._block is not None or self._fresh:
-            width, since = senses.width, senses.now
-            while senses.now - since < 0.05 + senses.arm.latency:
-                yield
-                if abs(senses.width - width) > 0.0003:
-                    width, since = senses.width, senses.now
-        if not senses.gripping():
-            self._block = None
-        elif self._fresh:
-            inside = [name for name in senses.tracker.tracks if senses.in_hand(name)]
-            self._block, self._hold = (inside or [UNKNOWN])[0], None
-        elif self._block is not None and senses.in_hand(self._block) is False:
-            self._block = None
-        if self._block is None and not self._released:
-            # A block can also be wedged between fingers that do not grip it squarely.
-            yield from self._calm()
-            aloft = senses.scene().implausible
-            self._block, self._hold = next(filter(senses.in_hand, aloft), None), None
-        self._fresh = False
-        if self._block != self._outcome.holding:
-            self._report(holding=self._block)
-
     def _move(self, to: Destination) -> Procedure[None]:
         senses, mover = self.senses, self._mover
-        if self._block is None:
+        if self._hand.block is None:
             to = yield from self._pick(to)
-        if self._hold is None:
-            track = senses.tracker.tracks.get(to.block)
-            self._hold = self._grip(track.pose if track else None)
         self._report(phase="carry", holding=to.block)
         for _ in range(REROUTES):
             scene = yield from self._settled(to.target)
             try:
-                legs, width = mover.place(scene, senses.q, self._hold, to)
+                legs, width = mover.place(scene, senses.q, self._hand.hold, to)
             except Blocked as blocked:
                 raise remedies.explain(mover, scene, senses.q, senses.width, to, blocked) from None
             if (yield from self._travel(legs, None, to.target)):
                 self._report(phase="release")
-                yield from self._driver.set_width(
-                    width + max(0.0, senses.width - senses.size - 0.003)
-                )
-                self._block, self._released = None, True
+                yield from self._hand.release(width)
                 self._outcome = replace(self._outcome, holding=None)
                 return
         raise Failure("scene_changed", f"the blocks kept moving while {to.block} was carried")
@@ -191,13 +150,8 @@ class Executor(Machine):
                 break
         else:
             raise Failure("scene_changed", f"{to.block} kept moving")
-        self._block, self._hold = to.block, self._grip(scene.poses[to.block])
-        self._released = False
         self._report(phase="grasp")
-        if not (yield from self._driver.close()):
-            stopped, self._block = senses.width, None
-            yield from self._driver.set_width(width)
-            raise Failure("missed", f"the fingers closed to {stopped:.3f} m, not on {to.block}")
+        yield from self._hand.grasp(to.block, scene.poses[to.block])
         return to
 
     def _push(self, block: str) -> Procedure[None]:
@@ -210,23 +164,11 @@ class Executor(Machine):
             self._driver.timed(push.stroke.path, PUSH_SPEED), lambda _: True
         )
 
-    def _grip(self, pose: Pose | None) -> Array:
-        senses = self.senses
-        return hold_of(senses.arm, senses.chain.tool(senses.q)[0], pose, senses.size)
-
-    def _calm(self) -> Procedure[bool]:
-        deadline = self.senses.now + SETTLE_SECONDS
-        while self.senses.tracker.moving() - {self._block}:
-            if self.senses.now > deadline:
-                return False
-            yield
-        return True
-
     def _settled(self, block: str | None = None) -> Procedure[Scene]:
         """The scene once nothing but the held block moves. ``block`` must be clear in it."""
-        if not (yield from self._calm()):
+        if not (yield from self._hand.calm()):
             raise Failure("scene_changed", "the blocks did not come to rest")
-        scene = self.senses.scene(self._block)
+        scene = self.senses.scene(self._hand.block)
         if block is not None:
             _require_clear(scene, block)
         return scene
@@ -234,8 +176,9 @@ class Executor(Machine):
     def _travel(
         self, legs: list[Leg], width: float | None, aim: str | None = None
     ) -> Procedure[bool]:
-        carried = None if width is not None or self._hold is None else self._hold
-        return Journey(self._driver, self._mover.world, aim, self._block, carried).make(legs, width)
+        hand = self._hand
+        hold = hand.hold if hand.block else None
+        return Journey(self._driver, self._mover.world, aim, hand.block, hold).make(legs, width)
 
 
 _CLEAN: dict[str, Any] = {"phase": "", "cause": "", "reason": "", "remedy": None}

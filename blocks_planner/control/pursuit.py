@@ -98,7 +98,7 @@ class Pursuit:
     def _read_goal(self) -> Procedure[State]:
         """The goal, spelt as the blocks are. Those not yet identified may change that."""
         tracker = self._senses.tracker
-        known = tracker.tracks.keys() | self._link.gone | set(tracker.invalid)
+        known = {*tracker.tracks, *tracker.invalid, *self._senses.sought, *self._link.gone}
         if self._goal is not None and known.issuperset(blocks_of(self._goal)):
             return self._goal
         try:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from blocks_planner.blocks.domain import clear
 from blocks_planner.control.link import Setback
 from blocks_planner.control.messages import Order, Outcome
-from blocks_planner.control.remedies import set_aside
+from blocks_planner.control.tidy import set_aside
 from blocks_planner.perception.scene import Scene
 
 FATAL = ("tracking_error", "arm_stalled", "arm_moving", "gripper_stalled", "unsafe_motion")

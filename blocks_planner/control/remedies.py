@@ -7,6 +7,7 @@ import numpy as np
 from blocks_planner.blocks.domain import clear, ontable
 from blocks_planner.control.driver import Failure
 from blocks_planner.control.messages import Order
+from blocks_planner.control.tidy import set_aside
 from blocks_planner.motion.mover import Blocked, Destination, Mover
 from blocks_planner.motion.pushes import plan_push
 from blocks_planner.perception.cube import Array
@@ -17,10 +18,6 @@ _WORDS = {
     "no_place": "there is no room to put {} down",
     "no_path": "there is no free path to {}",
 }
-
-
-def set_aside(block: str, why: str) -> Order:
-    return Order("move", block, None, f"set {block} aside: {why}")
 
 
 def check_site(mover: Mover, scene: Scene, to: Destination) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Collection
 
 import numpy as np
 
@@ -35,6 +36,8 @@ class Senses:
         self._announced = -math.inf
         self._names = (*self.arm.joints, self.arm.gripper.joint)
         self.tracker = Tracker()
+        self.sought: Collection[str] = ()
+        """The blocks that perception looks for, where it tells."""
         self.measured, self.width = -math.inf, 0.0
         self._positions = [0.0] * len(self._names)
         self._stamps = [-math.inf] * len(self._names)
@@ -53,6 +56,7 @@ class Senses:
             self._hear_joints(self._own(message.stamp), message)
         elif isinstance(message, Poses):
             self.tracker.update(self._own(message.stamp), message.poses, message.size)
+            self.sought = message.colours.keys()
         elif isinstance(message, Simulated) and self.settings.trust_simulator:
             if message.arm == self.arm.name:
                 self._announced, self.table = self.now, message.table

@@ -4,12 +4,15 @@ from collections.abc import Iterable, Sequence
 
 from blocks_planner.blocks.domain import supports_of, target_of, towers_of
 from blocks_planner.control.messages import Order
-from blocks_planner.control.remedies import set_aside
 from blocks_planner.perception.scene import Scene, offset
 from blocks_planner.planning.strips import Action, State
 
 OFF_CENTRE, LEANING = 0.2, 0.3
 """How far, in widths, a block that is built on may be from the one below and from the foot."""
+
+
+def set_aside(block: str, why: str) -> Order:
+    return Order("move", block, None, f"set {block} aside: {why}")
 
 
 def untangle(scene: Scene, blocks: Iterable[str]) -> Order | None:

@@ -14,10 +14,11 @@ from blocks_planner.episode.measures import Measures
 from blocks_planner.episode.options import Options
 from blocks_planner.episode.runner import Episode
 from blocks_planner.episode.scenario import Scenario
+from blocks_planner.episode.scenario_file import GREATEST_RATES
 from blocks_planner.episode.tasks import random_scenario
 from blocks_planner.errors import InputError
 
-RATES = ("drop", "miss", "misplace", "disturb", "noise", "dropout")
+RATES = tuple(GREATEST_RATES)
 
 
 class Trial(NamedTuple):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -154,7 +154,7 @@ class Workspace:
         return np.reshape(chosen, (-1, 2))
 
 
-@cache
+@lru_cache(16)
 def workspace_of(arm: Arm, size: float, table: Table) -> Workspace:
     return Workspace(arm, size, table)
 

@@ -71,7 +71,7 @@ class Bystander:
             self._script.remove(event)
             self._helped = time
             self._due.append((event.do, event))
-        while self._due and self._perform(self._due[0][1]):
+        while self._due and self._perform(*self._due[0]):
             self._counts[self._due.pop(0)[0]] += 1
 
     def topple(self, block: str | None = None) -> bool:
@@ -107,10 +107,12 @@ class Bystander:
         )
         return self._carry(block, Pose((x, y, top + world.size / 2 + 0.0002)))
 
-    def _perform(self, event: Event) -> bool:
+    def _perform(self, kind: str, event: Event) -> bool:
         """False if it has to wait for the arm."""
         world, block = self._world, event.block or ""
         poses = world.poses()
+        if kind == "disturb" and block in poses:
+            block = self._scene().top(block)  # it may have been covered during the wait
         if block in poses and event.do != "topple" and world.near_arm(poses[block], ELBOW_ROOM):
             return False
         if event.do == "topple":

@@ -8,6 +8,7 @@ from blocks_planner.control.messages import (
     ArmCommand,
     Command,
     Goal,
+    Outcome,
     Plan,
     Request,
     Search,
@@ -19,6 +20,7 @@ from blocks_planner.episode.measures import Measures
 from blocks_planner.sim.simulator import Meddle
 
 SIMPLE = "start: [[A], [X], [B]]\ngoal: on(A, B)"
+SLOW = {"trust_simulator": False}
 PHASES = [("approach", 0.3), ("grasp", 0.05), ("carry", 0.35), ("release", 0.03)]
 
 
@@ -81,7 +83,7 @@ def test_a_pause_stops_the_arm_and_resume_finishes_the_same_move(phase, extra):
 
 
 def test_without_a_simulator_the_loop_plans_but_waits_and_then_moves_slowly_one_step_at_a_time():
-    episode = Played("sussman", settings={"trust_simulator": False}).wait(2)
+    episode = Played("sussman", settings=SLOW).wait(2)
     assert (episode.status.status, episode.status.steps, episode.moved) == ("paused", 3, False)
     episode.send(Command("step"))
     episode.during("release").reach("paused")
@@ -140,11 +142,13 @@ def test_a_silent_machine_is_a_named_failure_that_ends_when_it_is_back(machine, 
 
 @pytest.mark.parametrize("how", ["silent monitor", "shutdown"])
 def test_the_arm_brakes_and_keeps_its_grip(how):
-    episode = Played("start: [[A], [X], [Y], [Z], [B]]\ngoal: on(A, B)")
+    episode = Played("start: [[A], [X], [Y], [Z], [B]]\ngoal: on(A, B)", settings=SLOW)
+    episode.send(Command("resume"))
     episode.during("carry", 0.1)
     if how == "shutdown":
         episode.send(Shutdown())
     else:
         episode.kill(Monitor)
     assert episode.wait(1.4).still()
+    assert episode.of(Outcome)[-1].cause == "interrupted"
     assert episode.held == "A"
