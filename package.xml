@@ -8,11 +8,14 @@
 
   <build_depend>cython3</build_depend>
   <build_depend>python3-dev</build_depend>
+  <build_depend>python3-pip</build_depend>
+  <build_depend>python3-setuptools</build_depend>
 
   <exec_depend>action_msgs</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>control_msgs</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
@@ -29,21 +32,20 @@
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <exec_depend>mcap-ros2-support</exec_depend> <!-- the one rosdep key that installs mcap -->
+  <!-- The libraries that apt lacks are in requirements-ros.txt. -->
   <exec_depend>python3-collada</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
-  <exec_depend>python3-pybullet-pip</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
-  <exec_depend>python3-toppra-pip</exec_depend>
-  <exec_depend>python3-trimesh-pip</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
   <test_depend>launch_testing</test_depend>
   <test_depend>launch_testing_ros</test_depend>
+  <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
+  <test_depend>python3-pytest-timeout</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

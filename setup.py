@@ -1,5 +1,6 @@
 """Builds with pip and with colcon, which reads what this file prints: keep it silent."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
 if Cython.__version__.startswith("0."):  # Ubuntu 22.04's, and colcon ignores pyproject.toml
-    raise SystemExit("blocks_planner needs Cython 3 to build: pip install 'Cython>=3.0'")
+    raise SystemExit("blocks_planner needs Cython 3 to build: pip install -r requirements-ros.txt")
 
 NAME = "blocks_planner"
 KERNELS = [
@@ -33,7 +34,21 @@ NODES = [
     "view_node",
     "camera_node",
 ]
-REPLAY = ["matplotlib", "mcap>=1.6", "pillow", "pycollada", "trimesh"]
+# The lower bounds have been run. Most are Ubuntu 22.04's versions.
+LIBRARIES = [
+    "matplotlib>=3.5.1",
+    "mcap>=1.6",
+    "numpy>=1.21.5",
+    "pillow>=9.0.1",
+    "pybullet>=3.2.5",
+    "pycollada>=0.6",
+    "PyYAML>=5.4.1",
+    "rich>=11.2",
+    "scipy>=1.10.1",
+    "toppra>=0.6.10",
+    "trimesh>=4.0",
+    "zstandard>=0.25",
+]
 ROS_WHEELS = [
     "ros-rclpy[fastrtps]",
     "ros-diagnostic-msgs",
@@ -62,6 +77,7 @@ setup(
     packages=find_packages(include=[f"{NAME}*"]),
     package_data={NAME: ["py.typed"]},
     ext_modules=cythonize(KERNELS, quiet=True, compiler_directives=DIRECTIVES, build_dir="build"),
+    options={"build_ext": {"parallel": os.cpu_count()}},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         # colcon's --symlink-install runs this file among links to the data files alone.
@@ -69,7 +85,7 @@ setup(
         *[("bin", ["resource/blocks-planner"])] * COLCON,
         *shared("config", "labs", "launch", "urdf"),
     ],
-    install_requires=["numpy", "scipy", "pybullet", "PyYAML", "rich", "toppra", *REPLAY],
+    install_requires=LIBRARIES,
     extras_require={
         "ros": ROS_WHEELS,
         "sat": ["python-sat"],
