@@ -77,7 +77,8 @@ setup(
     packages=find_packages(include=[f"{NAME}*"]),
     package_data={NAME: ["py.typed"]},
     ext_modules=cythonize(KERNELS, quiet=True, compiler_directives=DIRECTIVES, build_dir="build"),
-    options={"build_ext": {"parallel": os.cpu_count()}},
+    # colcon test imports the source folder, so that needs the kernels too.
+    options={"build_ext": {"parallel": os.cpu_count(), "inplace": COLCON}},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         # colcon's --symlink-install runs this file among links to the data files alone.
