@@ -101,11 +101,15 @@ def answer():
     say("cancel to its status, during a long search", spread(times))
 
 
-def usage(ros, name):
-    """The node's CPU seconds and resident megabytes."""
-    fields = Path(f"/proc/{ros.processes[name].pid}/stat").read_text().rpartition(")")[2].split()
-    seconds = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-    return seconds, int(fields[21]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+def cpu_seconds(process):
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def megabytes(process):
+    """Its own memory, without the libraries, whose pages come and go."""
+    lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
+    return sum(int(s.split()[1]) for s in lines if s.startswith(("RssAnon", "VmSwap"))) / 1e3
 
 
 def idle(seconds=10):
@@ -113,23 +117,23 @@ def idle(seconds=10):
         with system() as ros:
             at_rest(ros, count, 3)
             time.sleep(2)
-            before = sum(usage(ros, name)[0] for name in MACHINES)
+            before = sum(cpu_seconds(ros.processes[name]) for name in MACHINES)
             time.sleep(seconds)
-            used = sum(usage(ros, name)[0] for name in MACHINES) - before
+            used = sum(cpu_seconds(ros.processes[name]) for name in MACHINES) - before
         say(f"three idle nodes, {count} blocks", f"{used / seconds:.1%} of a core")
 
 
 def memory():
     """Every goal takes one move."""
     with system() as ros:
-        at_rest(ros, 4, 1, speed=5.0)
+        at_rest(ros, 4, 1, speed=8.0)
         for number in range(1, 201):
             text = f"on(b0, b{1 + number % 3})" if number % 4 else "ontable(b0)"
             ros.operator.send_goal(text)
             ros.until(lambda: ros.last(Status).failed or ros.last(Status).status == "goal_reached")
             assert not ros.last(Status).failed, ros.last(Status)
             if number in (20, 100, 200):
-                sizes = (f"{name} {usage(ros, name)[1]:.1f} MB" for name in ros.processes)
+                sizes = (f"{name} {megabytes(p):.1f} MB" for name, p in ros.processes.items())
                 say(f"after {number} goals", ", ".join(sizes))
 
 

@@ -19,6 +19,7 @@ from blocks_planner.errors import InputError
 from blocks_planner.ros.parameters import parameter, trusts_simulator
 
 RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+LAST_SECONDS = 10
 
 
 class Service(Protocol):
@@ -123,6 +124,8 @@ def serve(name: str, build: Callable[[Node], Service]) -> int:
                     spin(lambda: caught or service.exit_status is not None)
                 finally:
                     service.close()
+                    # Fast DDS can hang as it shuts down, holding the interpreter.
+                    signal.alarm(LAST_SECONDS)
             return service.exit_status or 0
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)

@@ -2,7 +2,6 @@
 
 import subprocess
 import unittest
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -10,7 +9,7 @@ import pytest
 pytest.importorskip("launch_ros", reason="needs a ROS 2 installation with launch_ros")
 
 import launch_testing
-from ament_index_python import PackageNotFoundError, get_package_share_directory
+from ament_index_python import get_packages_with_prefixes
 from launch.actions import GroupAction, IncludeLaunchDescription
 from launch_testing.actions import ReadyToTest
 from launch_testing.asserts import assertExitCodes
@@ -21,17 +20,17 @@ from blocks_planner.ros.client import connected
 from blocks_planner.ros.launching import described
 from launch import LaunchDescription
 
-try:
-    FILE = str(Path(get_package_share_directory("blocks_planner"), "launch", "sim.launch.py"))
-except (PackageNotFoundError, OSError):
-    pytest.skip("needs the package built by colcon, and sourced", allow_module_level=True)
-
+PREFIX = get_packages_with_prefixes().get("blocks_planner")
+FILE = f"{PREFIX}/share/blocks_planner/launch/sim.launch.py"
+# A skip while importing would make launch_testing's plugin give up on the whole folder.
+BUILT = pytest.mark.skipif(not PREFIX, reason="needs the package built by colcon, and sourced")
 SIMULATIONS = {
     "left": {"scenario": "sussman_drop", "speed": "1.5"},
     "right": {"scenario": "sussman", "planner": "bfs", "seed": "3"},
 }
 
 
+@BUILT
 @pytest.mark.launch_test
 def generate_test_description():
     isolate()
