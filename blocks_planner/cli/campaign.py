@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from rich.progress import BarColumn, Progress, TimeRemainingColumn
 from rich.table import Table
 
 from blocks_planner.cli.trials import RANDOM, add_flags, trial_of
@@ -43,7 +43,12 @@ def main(args: Namespace) -> int:
     trials[0].episode()  # bad input is refused before any worker starts
     ledger, errors, status = Ledger(args.output), Console(stderr=True), 0
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    columns = (
+        "{task.description}",
+        BarColumn(),
+        "{task.completed}/{task.total}",
+        TimeRemainingColumn(),
+    )
     bar = Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal)
     try:
         with bar, closing(play_all(trials, min(args.jobs, len(trials)))) as rows:
