@@ -11,9 +11,9 @@ from operator import add
 from blocks_planner.blocks.domain import Towers, clear, on, ontable, state_of, transfer
 from blocks_planner.blocks.exact import Wanted
 from blocks_planner.blocks.room import Room
-from blocks_planner.blocks.watch import Stopped, Watch
 from blocks_planner.planning.result import Result
 from blocks_planner.planning.strips import Atom, State
+from blocks_planner.planning.watch import Stopped, Watch
 
 Tower = tuple[str, ...]
 Move = tuple[str, str | None, str | None]

@@ -6,14 +6,9 @@ with domination.
 
 from collections.abc import Callable, Iterator
 
+from blocks_planner.planning.methods.packed import members
+
 Edges = dict[int, int]
-
-
-def members(vertices: int) -> Iterator[int]:
-    while vertices:
-        v = vertices.bit_length() - 1
-        vertices ^= 1 << v
-        yield v
 
 
 class Digraph:

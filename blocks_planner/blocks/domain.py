@@ -1,6 +1,7 @@
 """The blocks world's three atoms and three actions."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import pairwise, permutations
 
 from blocks_planner.planning.strips import Action, Atom, State, Task
@@ -9,14 +10,21 @@ Towers = tuple[tuple[str, ...], ...]
 """Each tower lists its blocks from the bottom up."""
 
 
+# Ground actions share their atoms, which leaves the garbage collector far less to walk through.
+_shared = lru_cache(maxsize=4096)
+
+
+@_shared
 def on(a: str, b: str) -> Atom:
     return Atom("on", (a, b))
 
 
+@_shared
 def ontable(a: str) -> Atom:
     return Atom("ontable", (a,))
 
 
+@_shared
 def clear(a: str) -> Atom:
     return Atom("clear", (a,))
 

@@ -10,12 +10,12 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from blocks_planner.blocks.consistency import proper_towers
-from blocks_planner.blocks.digraph import members
 from blocks_planner.blocks.domain import Towers, supports_of, towers_of, transfer
 from blocks_planner.blocks.feedback import feedback_set
-from blocks_planner.blocks.watch import Watch
+from blocks_planner.planning.methods.packed import members
 from blocks_planner.planning.result import Limits, Result
 from blocks_planner.planning.strips import Plan, State
+from blocks_planner.planning.watch import Watch
 
 
 class Wanted:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from blocks_planner.blocks.digraph import Digraph, Edges, members
+from blocks_planner.blocks.digraph import Digraph, Edges
+from blocks_planner.planning.methods.packed import members
 
 MAX_BRANCHED = 80
 """A component with more vertices repays the half second that it takes to import SciPy."""

@@ -1,6 +1,6 @@
 """The blocks world when a block can be identified only while nothing is on it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from itertools import permutations
 
 from blocks_planner.blocks.domain import (
@@ -29,12 +29,16 @@ MAX_BLOCKS = 8
 
 
 def hidden_task(
-    towers: Towers, goal: State, hidden: Collection[str] | None = None
+    towers: Towers,
+    goal: State,
+    hidden: Collection[str] | None = None,
+    check: Callable[[], None] = lambda: None,
 ) -> UncertainTask:
     """The task in which the ``hidden`` blocks fill their places in ``towers`` in any order.
 
     By default those are all the covered blocks. After each move the agent sees which blocks are
     clear. ``(look)`` does only that, for free, and is of use when a top block is hidden too.
+    ``check`` may raise to end the work.
     """
     blocks = sorted(block for tower in towers for block in tower)
     if len(blocks) > MAX_BLOCKS:
@@ -43,8 +47,11 @@ def hidden_task(
     for name in names:
         if name not in blocks:
             raise InputError(unknown("block", name, blocks))
-    swaps = (dict(zip(names, order, strict=True)) for order in permutations(names))
-    worlds = [state_of([swap.get(b, b) for b in tower] for tower in towers) for swap in swaps]
+    worlds = []
+    for order in permutations(names):
+        check()
+        swap = dict(zip(names, order, strict=True))
+        worlds.append(state_of([swap.get(b, b) for b in tower] for tower in towers))
 
     operators = [Operator("look", (), Condition(), cost=0)]
     # Ties go to the earlier operator, so a support is named wherever it is known.

@@ -9,7 +9,8 @@ import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, milp
 from scipy.sparse import csr_matrix
 
-from blocks_planner.blocks.digraph import Digraph, members
+from blocks_planner.blocks.digraph import Digraph
+from blocks_planner.planning.methods.packed import members
 
 Demands = dict[int, int]
 """Sets of vertices, and how many of each must be taken."""

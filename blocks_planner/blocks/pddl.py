@@ -73,11 +73,10 @@ def problem_text(state: State, goal: State, name: str = "scenario") -> str:
     )
 
 
-def writable(plan: Plan, blocks: Iterable[str]) -> Plan:
-    """``plan`` with the PDDL name of each block whose own name would break a plan file."""
+def unwritable(blocks: Iterable[str]) -> dict[str, str]:
+    """The PDDL name of each block whose own name would break a plan file."""
     names = pddl_names(blocks)
-    safe = {block: name for block, name in names.items() if re.search(r"[\s(),;]", block)}
-    return tuple(step._replace(args=tuple(safe.get(a, a) for a in step.args)) for step in plan)
+    return {block: name for block, name in names.items() if re.search(r"[\s(),;]", block)}
 
 
 def check_plan(state: State, goal: State, steps: Sequence[Step]) -> tuple[Validation, Plan]:

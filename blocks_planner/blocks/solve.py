@@ -1,6 +1,7 @@
 """One call that plans for blocks with any planner."""
 
 from collections.abc import Callable
+from typing import Any
 
 from blocks_planner.blocks.consistency import flaw, proper_towers
 from blocks_planner.blocks.cramped import plan_within
@@ -8,12 +9,11 @@ from blocks_planner.blocks.domain import Towers, blocks_of, ground
 from blocks_planner.blocks.exact import Wanted, exact
 from blocks_planner.blocks.htn import htn
 from blocks_planner.blocks.room import Room
-from blocks_planner.blocks.watch import Stopped, Watch
-from blocks_planner.errors import InputError, unknown
 from blocks_planner.planning import planners
 from blocks_planner.planning.heuristics import Estimate
 from blocks_planner.planning.result import NO_LIMITS, Limits, Result
 from blocks_planner.planning.strips import State
+from blocks_planner.planning.watch import Stopped, Watch
 
 __all__ = ["BLOCKS_PLANNERS", "Room", "plan_blocks"]
 
@@ -34,37 +34,30 @@ def plan_blocks(
     heuristic: str | Estimate | None = None,
     *,
     limits: Limits = NO_LIMITS,
-    ties: str = "low-h",
     room: Room | None = None,
+    **options: Any,
 ) -> Result:
     """Plan from ``state``, which must be proper towers (or ``ValueError``), to ``goal``.
 
     ``auto`` is optimal: A* with hmax on small tasks, and ``exact`` past a fixed budget. A heuristic
     alone selects A*. If the plan does not fit ``room``, the planner ``room`` answers instead.
+    ``options`` are those of ``planners.solve``.
     """
     if planner == "auto" and heuristic is not None:
         planner = "astar"
-    choices = ["auto", *planners.PLANNERS, *BLOCKS_PLANNERS]
-    if planner not in choices:
-        raise InputError(unknown("planner", planner, dict.fromkeys(choices)))
-    if planner in BLOCKS_PLANNERS and heuristic is not None:
-        raise InputError(f"the planner '{planner}' takes no heuristic")
-    watch = Watch(limits)
+    planners.check_choice(planner, heuristic, options, BLOCKS_PLANNERS)
     towers = proper_towers(state)
     if reason := _obstacle(towers, goal, room):
         return Result("unsolvable", planner, reason=reason)
-    try:
-        result = _plan(state, goal, planner, heuristic, ties, watch)
+    with Watch(limits) as watch:
+        result = _plan(state, goal, planner, heuristic, watch, options)
         if room and result.status == "solved" and not room.fits(towers, result.plan):
             result = exact(state, goal, watch.remaining())
             if not room.fits(towers, result.plan):
                 result = plan_within(towers, goal, room, len(result.plan), watch)
             result = result._replace(search_seconds=watch.elapsed)
-    except Stopped as stop:
-        result = Result("limit", planner, reason=str(stop), search_seconds=watch.elapsed)
-    if result.status == "limit":  # a solver would name the time that was left to it
-        return result._replace(reason=watch.overdue() or result.reason)
-    return result
+        return result
+    return Result("limit", planner, reason=watch.reason, search_seconds=watch.elapsed)
 
 
 def _obstacle(towers: Towers, goal: State, room: Room | None) -> str:
@@ -81,8 +74,8 @@ def _plan(
     goal: State,
     planner: str,
     heuristic: str | Estimate | None,
-    ties: str,
     watch: Watch,
+    options: dict[str, Any],
 ) -> Result:
     watch.check()
     count = len(blocks_of(state))
@@ -93,11 +86,11 @@ def _plan(
             limits = limits._replace(
                 expansions=min(AUTO_EXPANSIONS, limits.expansions or AUTO_EXPANSIONS)
             )
-            result = planners.solve(task, "astar", "hmax", limits=limits, ties=ties)
+            result = planners.solve(task, "astar", "hmax", limits=limits, **options)
             if result.status != "limit":
                 return result
             spent = result.search_seconds
-            watch.check()
+            watch.enforce(0)
         result = exact(state, goal, watch.remaining())
         return result._replace(search_seconds=spent + result.search_seconds)
     if planner in BLOCKS_PLANNERS:
@@ -108,4 +101,4 @@ def _plan(
             f"at most {MAX_GROUND_BLOCKS} blocks; the planner 'auto' grounds none and is optimal"
         )
     task = ground(state, goal, watch.check)
-    return planners.solve(task, planner, heuristic, limits=watch.remaining(), ties=ties)
+    return planners.solve(task, planner, heuristic, limits=watch.remaining(), **options)

@@ -2,11 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from blocks_planner.blocks.hidden import hidden_task
 from blocks_planner.blocks.names import Names
-from blocks_planner.cli.methods import limits_of, report, scenario_of
-from blocks_planner.cli.plan import add_task
+from blocks_planner.cli.methods import Answer, add_task, respond, scenario_of
 from blocks_planner.errors import InputError
 from blocks_planner.planning.methods.belief import (
     ConditionalPlan,
@@ -16,6 +16,7 @@ from blocks_planner.planning.methods.belief import (
 from blocks_planner.planning.methods.uncertain import UncertainTask
 from blocks_planner.planning.methods.uncertain_pddl import read_uncertain
 from blocks_planner.planning.result import Limits, Result
+from blocks_planner.planning.watch import Watch
 
 Planner = Callable[[UncertainTask, Limits], tuple[Result, ConditionalPlan | None]]
 
@@ -33,23 +34,23 @@ def configure(parser: ArgumentParser) -> None:
 def main(args: Namespace, planner: Planner = contingent) -> int:
     if args.problem and args.hidden:
         raise InputError("--hidden goes with a scenario; in PDDL, use oneof and unknown")
+    return respond(args, planner.__name__, partial(work, planner=planner))
+
+
+def work(args: Namespace, watch: Watch, planner: Planner) -> Answer:
     if args.problem:
-        task = read_uncertain(args.source, args.problem)
+        task = read_uncertain(args.source, args.problem, watch.check)
     else:
         scenario = scenario_of(args)
         names = Names(scenario.blocks)
         hidden = args.hidden and [names.spell(name) for name in args.hidden]
-        task = hidden_task(scenario.start, scenario.goal, hidden)
-    with limits_of(args) as limits:
-        result, plan = planner(task, limits)
+        task = hidden_task(scenario.start, scenario.goal, hidden, watch.check)
+    result, plan = planner(task, watch.remaining())
     result = result._replace(details={**result.details, "worlds": len(task.worlds)})
     if plan is None:
-        return report(args, result)
-    summary = (
-        f"; solved: cost {result.cost} at worst, optimal, "
-        f"checked in {len(task.worlds):,} of {len(task.worlds):,} worlds"
-    )
-    return report(args, result, [*outline(plan), summary], check_conditional_plan(task, plan))
+        return Answer(result)
+    summary = f"; solved: cost {result.cost} at worst, optimal, checked in every world"
+    return Answer(result, [*outline(plan), summary], check_conditional_plan(task, plan))
 
 
 def outline(plan: ConditionalPlan) -> Iterator[str]:

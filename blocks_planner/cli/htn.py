@@ -9,13 +9,13 @@ from traceback import extract_tb
 from blocks_planner.blocks import domain
 from blocks_planner.blocks.htn import blocks_hierarchy
 from blocks_planner.blocks.solve import MAX_GROUND_BLOCKS
-from blocks_planner.cli.methods import limits_of, report, scenario_of
-from blocks_planner.cli.plan import add_task
+from blocks_planner.cli.methods import Answer, add_task, respond, scenario_of
 from blocks_planner.errors import InputError
 from blocks_planner.planning.methods.htn import Hierarchy, check_decomposition, decompose
 from blocks_planner.planning.pddl.grounding import ground
 from blocks_planner.planning.pddl.reader import read_problem
 from blocks_planner.planning.strips import Task
+from blocks_planner.planning.watch import Watch
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,10 +30,14 @@ def configure(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     if args.problem and not args.methods:
         raise InputError("a PDDL task needs its methods: --methods FILE.py")
-    task = _task(args)
-    with limits_of(args) as limits, _blaming(args.methods):
+    return respond(args, "htn", work)
+
+
+def work(args: Namespace, watch: Watch) -> Answer:
+    task = _task(args, watch)
+    with _blaming(args.methods):
         hierarchy = _load(args.methods, task) if args.methods else blocks_hierarchy(*task[1:])
-        result, entries = decompose(hierarchy, limits)
+        result, entries = decompose(hierarchy, watch.remaining())
         fault = check_decomposition(hierarchy, entries) if result.status == "solved" else None
     if args.methods and (invented := set(result.plan).difference(task.actions)):
         raise InputError(f"{min(map(str, invented))} is not one of task.actions", args.methods)
@@ -41,19 +45,21 @@ def main(args: Namespace) -> int:
         f"{'  ' * min(depth, 30)}{step}" + ("" if method is None else f" by {method.name}")
         for depth, step, method in entries
     ]
-    return report(args, result, [*lines, f"; solved: cost {result.cost}"], fault)
+    return Answer(result, [*lines, f"; solved: cost {result.cost}"], fault)
 
 
-def _task(args: Namespace) -> Task:
+def _task(args: Namespace, watch: Watch) -> Task:
     if args.problem:
         problem = read_problem(args.source, args.problem)
-        task = ground(problem)
+        task = ground(problem, watch.check)
         return task._replace(init=task.init | problem.init)  # methods read static atoms too
     scenario = scenario_of(args)
     state = domain.state_of(scenario.start)
-    if args.methods and len(scenario.blocks) > MAX_GROUND_BLOCKS:
+    if not args.methods:
+        return Task((), state, scenario.goal)
+    if len(scenario.blocks) > MAX_GROUND_BLOCKS:
         raise InputError(f"--methods takes at most {MAX_GROUND_BLOCKS} blocks")
-    return domain.ground(state, scenario.goal) if args.methods else Task((), state, scenario.goal)
+    return domain.ground(state, scenario.goal, watch.check)
 
 
 def _load(path: str, task: Task) -> Hierarchy:
@@ -69,7 +75,7 @@ def _blaming(path: str | None) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if path is None or isinstance(error, OSError):
+        if path is None or isinstance(error, OSError | MemoryError):
             raise
         lines = [
             frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == path

@@ -8,13 +8,13 @@ from typing import Any
 
 from blocks_planner.blocks.domain import state_of, towers_of
 from blocks_planner.blocks.slippery import slippery_task
-from blocks_planner.cli.methods import limits_of, report, scenario_of
-from blocks_planner.cli.plan import add_task
+from blocks_planner.cli.methods import Answer, add_task, respond, scenario_of
 from blocks_planner.errors import InputError
 from blocks_planner.planning.methods.mdp import Policy, check_policy, optimal_policy, rollout
 from blocks_planner.planning.methods.uncertain import UncertainTask, successors
 from blocks_planner.planning.methods.uncertain_pddl import read_uncertain
 from blocks_planner.planning.strips import State
+from blocks_planner.planning.watch import Watch
 
 ROWS = 20
 
@@ -32,18 +32,21 @@ def main(args: Namespace) -> int:
         raise InputError("--drop goes with a scenario; in PDDL, use probabilistic effects")
     if args.rollouts is not None and args.rollouts < 2:
         raise InputError("--rollouts must be at least 2")
+    return respond(args, "mdp", work)
+
+
+def work(args: Namespace, watch: Watch) -> Answer:
     lines = []
     if args.problem:
-        task = read_uncertain(args.source, args.problem)
+        task = read_uncertain(args.source, args.problem, watch.check)
     else:
         scenario = scenario_of(args)
         drop = scenario.faults.drop if args.drop is None else args.drop
         task = slippery_task(state_of(scenario.start), scenario.goal, drop)
         lines.append(f"; each move drops its block with probability {drop:g}")
-    with limits_of(args) as limits:
-        result, policy = optimal_policy(task, limits)
+    result, policy = optimal_policy(task, watch.remaining())
     if policy is None:
-        return report(args, result)
+        return Answer(result)
 
     met = states_met(task, policy)
     show = _changing(met) if args.problem else _towers
@@ -62,11 +65,14 @@ def main(args: Namespace) -> int:
     ]
     if args.rollouts:
         random = Random(args.seed)
-        costs = [rollout(task, policy, random) for _ in range(args.rollouts)]
+        costs = []
+        for _ in range(args.rollouts):
+            watch.check()
+            costs.append(rollout(task, policy, random))
         mean, error = fmean(costs), stdev(costs) / len(costs) ** 0.5
         details["rollouts"] = {"runs": len(costs), "mean": mean, "standard_error": error}
         lines.append(f"; {len(costs):,} rollouts: mean {mean:.3f}, standard error {error:.3f}")
-    return report(args, result._replace(details=details), lines, check_policy(task, policy))
+    return Answer(result._replace(details=details), lines, check_policy(task, policy))
 
 
 def states_met(task: UncertainTask, policy: Policy) -> list[State]:

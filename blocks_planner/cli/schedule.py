@@ -2,11 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from time import perf_counter
 
 from blocks_planner.blocks.domain import SCHEMAS, state_of
-from blocks_planner.cli.methods import limits_of, report, scenario_of
-from blocks_planner.cli.plan import add_task, positive
+from blocks_planner.cli.methods import Answer, add_task, positive, respond, scenario_of
 from blocks_planner.episode.planning import plan_scenario
 from blocks_planner.errors import InputError
 from blocks_planner.planning.methods.partial_order import check_partial_order, deorder
@@ -15,9 +13,10 @@ from blocks_planner.planning.methods.scheduler import schedule
 from blocks_planner.planning.methods.timing import MAX_UNITS, Timing, read_timing
 from blocks_planner.planning.pddl.grounding import GOAL, ground
 from blocks_planner.planning.pddl.reader import read_problem
-from blocks_planner.planning.planners import solve
-from blocks_planner.planning.result import Limits, Result
+from blocks_planner.planning.planners import check_choice, solve
+from blocks_planner.planning.result import Result
 from blocks_planner.planning.strips import Task
+from blocks_planner.planning.watch import Watch
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -34,40 +33,40 @@ def configure(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     if args.arms is not None and not 1 <= args.arms <= MAX_UNITS:
         raise InputError(f"--arms must be from 1 to {MAX_UNITS:,}")
-    with limits_of(args) as limits:
-        began = perf_counter()
-        task, timing, planned = (_pddl if args.problem else _blocks)(args, limits)
-        if planned.status == "solved":
-            plan = deorder(task, planned.plan)
-            timing = timing._replace(deadline=args.deadline or timing.deadline)
-            project = timing.project(plan, args.arms)
-            left = limits.seconds and limits.seconds - (perf_counter() - began)
-            result, found = schedule(project, limits._replace(seconds=left))
+    return respond(args, "schedule", work)
+
+
+def work(args: Namespace, watch: Watch) -> Answer:
+    task, timing, planned = (_pddl if args.problem else _blocks)(args, watch)
     if planned.status != "solved":
-        return report(args, planned)
+        return Answer(planned)
+    plan = deorder(task, planned.plan)
+    project = timing._replace(deadline=args.deadline or timing.deadline).project(plan, args.arms)
+    result, found = schedule(project, watch.remaining())
     if found is None:
-        return report(args, result)
+        return Answer(result)
     quality = "the shortest for this plan" if result.optimal else "not proved the shortest"
     lines = [*table(found), f"; solved: makespan {found.makespan:.10g}, {quality}"]
     result = result._replace(plan=plan.plan, details={**result.details, **plan.details()})
     fault = check_partial_order(task, plan) or check_schedule(project, found)
-    return report(args, result, lines, fault)
+    return Answer(result, lines, fault)
 
 
-def _blocks(args: Namespace, limits: Limits) -> tuple[Task, Timing, Result]:
+def _blocks(args: Namespace, watch: Watch) -> tuple[Task, Timing, Result]:
     scenario = scenario_of(args)
     arities = {name: arity for name, (_, arity) in SCHEMAS.items()}
     timing = read_timing(args.timing, arities, scenario.blocks) if args.timing else Timing()
-    result = plan_scenario(scenario, args.planner, limits=limits)
+    result = plan_scenario(scenario, args.planner, limits=watch.remaining())
     return Task((), state_of(scenario.start), scenario.goal), timing, result
 
 
-def _pddl(args: Namespace, limits: Limits) -> tuple[Task, Timing, Result]:
+def _pddl(args: Namespace, watch: Watch) -> tuple[Task, Timing, Result]:
     problem = read_problem(args.source, args.problem)
     arities = {name: len(schema.parameters) for name, schema in problem.domain.schemas.items()}
     timing = read_timing(args.timing, arities, problem.objects) if args.timing else Timing()
-    task = ground(problem)
-    result = solve(task, args.planner, limits=limits)
+    check_choice(args.planner, None)
+    task = ground(problem, watch.check)
+    result = solve(task, args.planner, limits=watch.remaining())
     for i, step in enumerate(result.plan):
         if GOAL in step.add:  # no action of the domain: it marks the alternative that is met
             return task._replace(goal=step.pre), timing, result._replace(plan=result.plan[:i])

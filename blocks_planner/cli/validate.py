@@ -3,6 +3,7 @@
 import json
 from argparse import ArgumentParser, Namespace
 
+from blocks_planner.cli.methods import add_files
 from blocks_planner.errors import InputError
 from blocks_planner.planning.pddl.plans import read_plan
 from blocks_planner.planning.pddl.reader import read_problem
@@ -11,19 +12,17 @@ from blocks_planner.planning.pddl.validation import validate
 
 def configure(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s [--json] (DOMAIN PROBLEM | SCENARIO) PLAN"
-    option = parser.add_argument
-    option("source", metavar="SCENARIO|DOMAIN", help="a scenario's name or file, or a PDDL domain")
-    option("files", metavar="[PROBLEM] PLAN", nargs="+", help="a PDDL problem, and the plan file")
-    option("--json", action="store_true", help="print one JSON object")
+    add_files(parser)
+    parser.add_argument("plan", metavar="PLAN", help="the plan file").required = False
 
 
 def main(args: Namespace) -> int:
-    *problem, plan = args.files
-    if len(problem) > 1 or (not problem and args.source.lower().endswith(".pddl")):
+    problem, plan = (args.problem, args.plan) if args.plan else (None, args.problem)
+    if not plan or (not problem and args.source.lower().endswith(".pddl")):
         raise InputError("expected DOMAIN PROBLEM PLAN, or SCENARIO PLAN")
     steps = read_plan(plan)
     if problem:
-        verdict = validate(read_problem(args.source, problem[0]), steps)
+        verdict = validate(read_problem(args.source, problem), steps)
     else:
         from blocks_planner.blocks.domain import state_of
         from blocks_planner.blocks.pddl import check_plan

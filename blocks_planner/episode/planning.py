@@ -1,5 +1,7 @@
 """Planning for a scenario, with no simulator."""
 
+from typing import Any
+
 from blocks_planner.blocks.domain import state_of
 from blocks_planner.blocks.solve import Room, plan_blocks
 from blocks_planner.episode.scenario import Scenario
@@ -12,13 +14,18 @@ def plan_scenario(
     heuristic: str | None = None,
     *,
     limits: Limits = NO_LIMITS,
-    ties: str = "low-h",
+    **options: Any,
 ) -> Result:
-    """Plan from the scenario's start to its goal. Only a table of its own bounds the room."""
+    """Plan from the scenario's start to its goal. Only a table of its own bounds the room.
+
+    The scenario's own planner stands in for ``auto``, except ``mdp``, which gives no sequence.
+    """
+    if planner == "auto" and heuristic is None and scenario.planner != "mdp":
+        planner = scenario.planner or planner
     state = state_of(scenario.start)
     room = _room(scenario) if scenario.table else None
     return plan_blocks(
-        state, scenario.goal, planner, heuristic, limits=limits, ties=ties, room=room
+        state, scenario.goal, planner, heuristic, limits=limits, room=room, **options
     )
 
 

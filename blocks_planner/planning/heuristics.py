@@ -24,11 +24,13 @@ class Heuristic(NamedTuple):
     """``build(task)`` returns an Estimate; a ``compiled`` one is built from the packed task.
 
     ``admissible(task)`` promises that it never overestimates there, which makes A* optimal.
+    A ``slow`` one is built as ``build(task, check)``, and calls ``check()`` so that limits hold.
     """
 
     build: Callable[..., Estimate]
     admissible: Callable[[Task], bool] = lambda task: False
     compiled: bool = False
+    slow: bool = False
 
 
 def always(task: Task) -> bool:
@@ -47,7 +49,7 @@ HEURISTICS: dict[str, Heuristic] = {
     "goalcount": Heuristic(
         lazy("kernel.evaluator", "GoalCount"), goals_are_paid_for, compiled=True
     ),
-    "setlevel": Heuristic(lazy("methods.planning_graph", "set_level"), always),
+    "setlevel": Heuristic(lazy("methods.planning_graph", "set_level"), always, slow=True),
     "blind": Heuristic(lazy("kernel.evaluator", "Blind"), always, compiled=True),
 }
 

@@ -1,14 +1,15 @@
 """The table of planners, and the one function that runs any of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from blocks_planner.errors import InputError, unknown
-from blocks_planner.planning.heuristics import HEURISTICS, Estimate, Heuristic, lazy
+from blocks_planner.planning.heuristics import HEURISTICS, Estimate, Heuristic, lazy, lookup
 from blocks_planner.planning.result import NO_LIMITS, Limits, Result
+from blocks_planner.planning.search import Progress
 from blocks_planner.planning.strips import Task
 
-__all__ = ["HEURISTICS", "INFORMED", "PLANNERS", "SEARCHES", "solve"]
+__all__ = ["HEURISTICS", "INFORMED", "PLANNERS", "SEARCHES", "check_choice", "solve"]
 
 PLANNERS: dict[str, Callable[..., Result]] = {
     "astar": lazy("search", "astar"),
@@ -30,6 +31,24 @@ SEARCHES = (*INFORMED, "bfs")
 """The planners that take ``ties``, ``on_expand`` and ``on_progress``."""
 
 
+def check_choice(
+    planner: str,
+    heuristic: str | Estimate | Heuristic | None,
+    options: Collection[str] = (),
+    others: Collection[str] = (),
+) -> None:
+    """Refuse wrong names and what does not go together. ``others`` are further planners' names."""
+    if planner not in (choices := ["auto", *PLANNERS, *others]):
+        raise InputError(unknown("planner", planner, choices))
+    if heuristic is not None:
+        if planner not in ("auto", *INFORMED):
+            raise InputError(f"'{planner}' takes no heuristic; these do: {', '.join(INFORMED)}")
+        lookup(heuristic)
+    for option, takers in (("weight", ["wastar"]), ("on_expand", ["auto", *SEARCHES])):
+        if option in options and planner not in takers:
+            raise InputError(f"'{planner}' takes no {option}; choose from: {', '.join(takers)}")
+
+
 def solve(
     task: Task,
     planner: str = "auto",
@@ -37,21 +56,20 @@ def solve(
     *,
     limits: Limits = NO_LIMITS,
     ties: str = "low-h",
+    on_progress: Callable[[Progress], object] | None = None,
     **options: Any,
 ) -> Result:
     """Plan for ``task``. ``auto`` is A*, with LM-cut unless a heuristic is given.
 
     ``heuristic`` is a name in HEURISTICS or a function of a State. ``options`` go to the planner:
-    ``on_expand`` and ``on_progress`` for the searches, and ``weight`` for ``wastar``.
+    ``on_expand`` for the searches, and ``weight`` for ``wastar``. Only the searches heed ``ties``
+    and ``on_progress``.
     """
+    check_choice(planner, heuristic, options)
     if planner == "auto":
         planner, heuristic = "astar", "lmcut" if heuristic is None else heuristic
-    if planner not in PLANNERS:
-        raise InputError(unknown("planner", planner, ["auto", *PLANNERS]))
     if heuristic is not None:
-        if planner not in INFORMED:
-            raise InputError(f"{planner} takes no heuristic; these do: {', '.join(INFORMED)}")
         options["heuristic"] = heuristic
     if planner in SEARCHES:
-        options["ties"] = ties
+        options |= {"ties": ties, "on_progress": on_progress}
     return PLANNERS[planner](task, limits=limits, **options)

@@ -7,10 +7,6 @@ from typing import Literal, NamedTuple
 from blocks_planner.planning.strips import Plan
 
 
-class Stopped(Exception):
-    """Carries the reason out of nested work, to where it becomes a result."""
-
-
 class Limits(NamedTuple):
     """A search that passes one of these ends with the status ``limit``. None means no bound."""
 
@@ -18,21 +14,8 @@ class Limits(NamedTuple):
     megabytes: float | None = None
     expansions: int | None = None
     cancelled: Callable[[], bool] | None = None
-
-    def passed(self, seconds: float, megabytes: float = 0) -> str:
-        """Why work that has used this much time and memory must stop, or nothing."""
-        if self.cancelled and self.cancelled():
-            return "cancelled"
-        if self.seconds is not None and seconds >= self.seconds:
-            return f"time limit of {self.seconds:g} s reached"
-        if self.megabytes is not None and megabytes > self.megabytes:
-            return f"memory limit of {self.megabytes:g} MB reached"
-        return ""
-
-    def enforce(self, seconds: float) -> None:
-        """Raise ``Stopped`` if work that has taken so long must stop."""
-        if reason := self.passed(seconds):
-            raise Stopped(reason)
+    spent: float = 0.0
+    """The part of ``seconds`` that earlier stages have used."""
 
 
 NO_LIMITS = Limits()

@@ -5,13 +5,13 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from itertools import islice
-from time import perf_counter
 from typing import Any, NamedTuple
 
 from blocks_planner.errors import InputError, unknown
 from blocks_planner.planning.heuristics import Estimate, Heuristic, lazy, lookup, pack
-from blocks_planner.planning.result import NO_LIMITS, Limits, Result, Stopped
+from blocks_planner.planning.result import NO_LIMITS, Limits, Result
 from blocks_planner.planning.strips import Plan, State, Task, progress
+from blocks_planner.planning.watch import Watch
 
 TIES = ("low-h", "fifo")
 SLICE = 0.01
@@ -60,11 +60,10 @@ def best_first(
     """
     if ties not in TIES:
         raise InputError(unknown("tie rule", ties, TIES))
-    started = perf_counter()
     entry = lookup(heuristic)
     result = Result("limit", planner, ground_actions=len(task.actions))
 
-    def watch(path: Plan, h: float, f: float) -> None:
+    def show(path: Plan, h: float, f: float) -> None:
         if on_expand:
             g = sum(action.cost for action in path)
             on_expand(Expansion(path, reduce(progress, path, task.init), g, h, f))
@@ -73,30 +72,29 @@ def best_first(
         rest = iter(items)
         yield from islice(rest, BATCH)
         for item in rest:
-            limits.enforce(perf_counter() - started)
+            watch.check()
             yield item
             yield from islice(rest, BATCH)
 
     search = None
-    try:
+    with Watch(limits) as watch:
         space = pack(task, not entry.compiled, paced)
         if entry.compiled:
             evaluator = entry.build(space)
         else:
-            evaluator = lazy("kernel.evaluator", "Function")(space, entry.build(task))
+            estimate = entry.build(task, watch.check) if entry.slow else entry.build(task)
+            evaluator = lazy("kernel.evaluator", "Function")(space, estimate)
         search = lazy("kernel.search", "Search")(
-            evaluator, g_weight, h_weight, ties == "low-h", watch if on_expand else None
+            evaluator, g_weight, h_weight, ties == "low-h", show if on_expand else None
         )
-        reason = run(search, limits, started, on_progress)
-    except (Stopped, MemoryError) as stop:
-        reason = str(stop) if isinstance(stop, Stopped) else "out of memory"
+        run(search, watch, on_progress)
     if search is not None:
         h = search.initial_h
         result = result._replace(
             initial_h=int(h) if h.is_integer() else h, expanded=search.expanded
         )
-    if reason or search is None:
-        result = result._replace(reason=reason)
+    if watch.reason or search is None:
+        result = result._replace(reason=watch.reason)
     elif search.goal >= 0:
         optimal = g_weight == h_weight and entry.admissible(task)
         result = result._replace(status="solved", plan=search.path(search.goal), optimal=optimal)
@@ -105,26 +103,21 @@ def best_first(
         if not entry.compiled and search.dead_ends:
             reason += ", if the heuristic is right where it returns infinity"
         result = result._replace(status="unsolvable", reason=reason)
-    return result._replace(search_seconds=perf_counter() - started)
+    return result._replace(search_seconds=watch.elapsed)
 
 
-def run(
-    search: Any, limits: Limits, started: float, on_progress: Callable[[Progress], object] | None
-) -> str:
-    """Search in slices until there is an answer. Returns the limit that came first, if one did."""
-    most = sys.maxsize if limits.expansions is None else limits.expansions
+def run(search: Any, watch: Watch, on_progress: Callable[[Progress], object] | None) -> None:
+    """Search in slices until there is an answer, or ``watch`` ends it."""
+    most = sys.maxsize if watch.limits.expansions is None else watch.limits.expansions
     while True:
-        seconds, megabytes = perf_counter() - started, search.megabytes()
-        if reason := limits.passed(seconds, megabytes):
-            return reason
+        watch.enforce(search.megabytes())
         search.run(SLICE, most)
         if search.goal >= 0 or search.exhausted:
-            return ""
-        if search.expanded >= most:
-            return f"limit of {most} expansions reached"
+            return
+        watch.ration(search.expanded)
         if on_progress:
-            counts = search.expanded, search.nodes.size
-            on_progress(Progress(seconds, *counts, megabytes, search.f, search.best_h))
+            counts = search.expanded, search.nodes.size, search.megabytes()
+            on_progress(Progress(watch.elapsed, *counts, search.f, search.best_h))
 
 
 def astar(task: Task, heuristic: str | Estimate | Heuristic = "hmax", **options: Any) -> Result:

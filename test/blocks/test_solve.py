@@ -7,12 +7,13 @@ from itertools import combinations, count
 import pytest
 
 from blocks_planner.blocks import cramped, feedback
-from blocks_planner.blocks.digraph import members
 from blocks_planner.blocks.domain import clear, on, ontable, state_of, towers_of
 from blocks_planner.blocks.goals import tower_goal
 from blocks_planner.blocks.solve import Room, plan_blocks
 from blocks_planner.episode.tasks import block_names, random_towers
 from blocks_planner.errors import InputError
+from blocks_planner.planning import watch
+from blocks_planner.planning.methods.packed import members
 from blocks_planner.planning.result import Limits
 from blocks_planner.planning.strips import applicable, progress
 
@@ -180,7 +181,8 @@ def test_an_untidy_state_is_refused(change):
         (24, 3, "auto", Room(3, 24), 1000),
     ],
 )
-def test_limits_are_honoured(blocks, towers, planner, room, polls):
+def test_limits_are_honoured(blocks, towers, planner, room, polls, monkeypatch):
+    monkeypatch.setattr(watch, "PERIOD", 0)
     state, goal = task(0, blocks, (towers, towers))
     result = plan_blocks(state, goal, planner, limits=Limits(seconds=0), room=room)
     assert (result.status, result.reason) == ("limit", "time limit of 0 s reached")

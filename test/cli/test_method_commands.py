@@ -75,6 +75,33 @@ def test_a_limit_gives_status_3(run, command):
     assert run(f"{command} two_towers --time-limit 1e-9", 3)["status"] == "limit"
 
 
+@pytest.fixture
+def wide(tmp_path):
+    """A task of eight million actions, which is refused unless a limit comes first."""
+    (tmp_path / "d.pddl").write_text(
+        "(define (domain d) (:predicates (p ?a ?b ?c))"
+        " (:action a :parameters (?a ?b ?c) :effect (p ?a ?b ?c)))"
+    )
+    objects = " ".join(f"o{i}" for i in range(200))
+    (tmp_path / "p.pddl").write_text(f"(define (problem p) (:objects {objects}) (:goal (and)))")
+    return f"{tmp_path}/d.pddl {tmp_path}/p.pddl"
+
+
+@pytest.mark.parametrize(
+    "command", ["plan", "htn --methods courier.py", "conformant", "contingent", "mdp", "schedule"]
+)
+def test_a_limit_ends_grounding(run, wide, command):
+    assert "time limit of 1e-09 s" in run(f"{command} {wide} --time-limit 1e-9", 3)["reason"]
+
+
+def test_too_many_uncertain_actions_are_refused_at_their_own_limit(run, wide):
+    assert "d.pddl:1: 'a' takes the task past the limit of 20,000" in run(f"mdp {wide}", 2)
+
+
+def test_the_time_limit_covers_rollouts(run):
+    assert run(f"mdp sussman --rollouts {10**12} --time-limit 0.1", 3)["status"] == "limit"
+
+
 @pytest.mark.parametrize(
     ("command", "text", "message"),
     [

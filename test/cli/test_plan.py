@@ -77,6 +77,8 @@ def test_unsolvable_and_out_of_time_differ(answer, folder):
         ("plan p.pddl d.pddl", "give the domain first"),
         ("plan d.pddl absent.pddl", "absent.pddl: No such file"),
         ("plan d.pddl p.pddl --planner exact", "takes a scenario"),
+        ("plan sussman --planner mdp", "'mdp' is a command"),
+        ("validate sussman", "expected DOMAIN PROBLEM PLAN"),
         ("plan d.pddl p.pddl --heuristic ff", "did you mean 'hff'"),
         ("plan d.pddl p.pddl --weight 3", "goes with --planner wastar"),
         ("plan d.pddl p.pddl --output ./p.pddl", "would overwrite this input"),
@@ -100,7 +102,7 @@ def test_an_invalid_plan_is_told_with_its_step_and_line(answer, capsys, folder):
     assert capsys.readouterr().out == "invalid: bad:3: step 2, (move C A B): needs (on C A)\n"
 
 
-def test_an_export_has_the_same_plans_whatever_the_blocks_are_called(answer, folder):
+def test_an_export_has_the_same_plans_whatever_the_blocks_are_called(answer, capsys, folder):
     (folder / "odd.yaml").write_text(
         "start: [['1', é, e], [and, '<b>x</b>', 'a (b); c', b1]]\n"
         "goal: [[e, é, and], ['a (b); c', '1', b1, '<b>x</b>']]",
@@ -110,7 +112,9 @@ def test_an_export_has_the_same_plans_whatever_the_blocks_are_called(answer, fol
     _, exported = answer(f"plan {files['domain']} {files['problem']} --output found")
     assert exported["ground_actions"] == 7 * 7 * 6
     assert exported["cost"] == answer("plan odd.yaml --output own")[1]["cost"]
-    for name in ("found", "own"):
+    main(["plan", "odd.yaml"])
+    (folder / "printed").write_text(capsys.readouterr().out, encoding="utf-8")
+    for name in ("found", "own", "printed"):
         assert answer(f"validate odd.yaml {name}")[1]["cost"] == exported["cost"]
 
 
@@ -133,13 +137,65 @@ def test_planning_for_pddl_imports_only_the_standard_library():
     assert not any(name in loaded for name in ("numpy", "scipy", "yaml", "rich", "pybullet"))
 
 
-def test_a_long_search_shows_progress_and_stops_on_ctrl_c():
+WITHOUT_EXTRAS = """
+import sys
+for name in "pybullet rclpy pysat viser matplotlib mcap toppra".split():
+    sys.modules[name] = None
+from blocks_planner.cli.main import main
+print([main(words.split()) for words in sys.argv[1:]])
+"""
+
+
+def test_planning_works_without_the_extras_and_the_rest_says_what_to_install():
+    working = [
+        "plan d.pddl p.pddl",
+        "plan tower_of_ten",
+        "plan table.yaml",
+        "validate d.pddl p.pddl good",
+        "export sussman",
+        *(f"{method} sussman" for method in ("htn", "conformant", "contingent", "mdp", "schedule")),
+    ]
+    lacking = {
+        "plan sussman --planner sat": "pip install python-sat",
+        "run sussman": "pip install",
+        "status": "ROS 2",
+    }
+    Path("table.yaml").write_text("start: [[A, B]]\ngoal: [[B, A]]\ntable: {x: [0, 1], y: [0, 1]}")
+    command = [sys.executable, "-c", WITHOUT_EXTRAS, *working, *lacking]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert done.stdout.splitlines()[-1] == str([0] * len(working) + [2] * len(lacking)), done.stderr
+    complaints = [line for line in done.stderr.splitlines() if line.startswith("error")]
+    for advice, complaint in zip(lacking.values(), complaints, strict=True):
+        assert advice in complaint
+
+
+def test_the_weight_reaches_a_scenarios_search(answer):
+    command = "plan two_towers --heuristic hmax"
+    light, heavy = (answer(f"{command} --planner wastar --weight {w}")[1] for w in (1, 9))
+    assert light["expanded"] == answer(command)[1]["expanded"] != heavy["expanded"]
+
+
+def test_a_scenarios_own_planner_stands_in_for_auto(answer, folder):
+    (folder / "own.yaml").write_text("start: [[A, B]]\ngoal: [[B, A]]\nplanner: pop")
+    assert answer("plan own.yaml")[1]["planner"] == "pop"
+    assert answer("plan own.yaml --planner bfs")[1]["planner"] == "bfs"
+    assert answer("plan slippery")[1]["optimal"]
+
+
+def test_options_may_stand_between_the_files(answer):
+    assert answer("plan d.pddl --ties FIFO p.pddl")[1]["cost"] == COST
+    assert main(["validate", "d.pddl", "--json", "p.pddl", "--json", "good"]) == 0
+
+
+@pytest.mark.parametrize("task", ["domain.pddl problem.pddl", "hard.yaml"])
+def test_a_long_search_shows_progress_and_stops_on_ctrl_c(task):
     main(["export", "hard.yaml"])
     script = (
-        "import signal, sys; from blocks_planner.cli import main, plan; plan.LOG_AFTER = 0.3; "
+        "import signal, sys; from blocks_planner.cli import main, progress; "
+        "progress.LOG_AFTER = 0.3; "
         "signal.signal(signal.SIGINT, signal.default_int_handler); sys.exit(main.main())"
     )
-    words = "plan domain.pddl problem.pddl --heuristic hmax --time-limit 60"
+    words = f"plan {task} --heuristic hmax --time-limit 60"
     command = [sys.executable, "-c", script, *words.split()]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         assert any("expanded" in line for line in process.stderr)

@@ -1,6 +1,6 @@
 """Sets of atoms as the bits of an integer: ``a & b`` is a ∩ b, and ``a & ~b == 0`` is a ⊆ b."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from blocks_planner.planning.strips import Atom, State, Task
 
@@ -49,17 +49,24 @@ class Numbering:
 class Packed(Numbering):
     """A task in bits, without the atoms that always hold. Actions keep their positions."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, check: Callable[[], None] = lambda: None) -> None:
+        """``check`` is called often, and may raise to end the work."""
         self.actions = task.actions
-        # An atom that is both deleted and added ends up true.
-        deletes = [action.delete - action.add for action in task.actions]
-        always = task.init.difference(*deletes)
-        mentioned = task.init.union(task.goal, *(a.pre | a.add for a in task.actions))
+        always, mentioned = set(task.init), set(task.init | task.goal)
+        for action in task.actions:
+            check()
+            always -= action.delete - action.add  # an atom in both ends up true
+            mentioned.update(action.pre, action.add)
         super().__init__(mentioned - always)
         self.init, self.goal = self.pack(task.init), self.pack(task.goal)
-        self.pre = [self.pack(action.pre) for action in task.actions]
-        self.add = [self.pack(action.add) for action in task.actions]
-        self.delete = [self.pack(atoms) for atoms in deletes]
+        self.pre: list[int] = []
+        self.add: list[int] = []
+        self.delete: list[int] = []
+        for action in task.actions:
+            check()
+            self.pre.append(self.pack(action.pre))
+            self.add.append(self.pack(action.add))
+            self.delete.append(self.pack(action.delete - action.add))
 
     def sweep(self) -> Iterator[bool]:
         """Visit one more reachable state for each value taken, and stop if none is a goal state.

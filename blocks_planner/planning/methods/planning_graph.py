@@ -44,7 +44,7 @@ class PlanningGraph:
 
     def __init__(self, task: Task, check: Callable[[], None] = lambda: None) -> None:
         """``check`` is called often, and may raise to end the work."""
-        self.task = packed = Packed(task)
+        self.task = packed = Packed(task, check)
         self.check = check
         size = len(packed.atoms)
         noops = [1 << p for p in range(size)]
@@ -52,10 +52,10 @@ class PlanningGraph:
         delete = [0] * size + packed.delete
         self.users, self.adders = transpose(self.pre, size), transpose(self.add, size)
         self.deleters = transpose(delete, size)
-        self._parts = [
-            (members(pre), members(add), members(gone))
-            for pre, add, gone in zip(self.pre, self.add, delete, strict=True)
-        ]
+        self._parts = []
+        for pre, add, gone in zip(self.pre, self.add, delete, strict=True):
+            check()
+            self._parts.append((members(pre), members(add), members(gone)))
         self.restart(task.init)
 
     def restart(self, state: State) -> None:
@@ -145,12 +145,12 @@ class PlanningGraph:
         )
 
 
-def set_level(task: Task) -> Callable[[State], float]:
+def set_level(task: Task, check: Callable[[], None] = lambda: None) -> Callable[[State], float]:
     """The first level that has all goal atoms with no mutex, times the least cost of an action.
 
     Admissible: a plan needs at least that many rounds, and each round at least one action.
     """
-    graph = PlanningGraph(task)
+    graph = PlanningGraph(task, check)
     cheapest = min((action.cost for action in task.actions), default=0)
 
     def estimate(state: State) -> float:

@@ -69,7 +69,7 @@ class PlanSpace:
     """The drafts of one task. Start and finish are two more actions, after the task's own."""
 
     def __init__(self, task: Task, effort: Effort) -> None:
-        self.task = packed = Packed(task)
+        self.task = packed = Packed(task, effort.check)
         mutexes = Mutexes(packed, effort)
         self.pre = [members(pre) for pre in (*packed.pre, 0, packed.goal)]
         self.add = [*packed.add, packed.init, 0]

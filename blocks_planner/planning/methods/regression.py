@@ -18,7 +18,7 @@ def regression(task: Task, limits: Limits = NO_LIMITS) -> Result:
     dropped. The estimate is h², computed once because every subgoal is measured from one state.
     """
     with Effort("regression", limits, len(task.actions)) as effort:
-        packed = Packed(task)
+        packed = Packed(task, effort.check)
         mutexes = Mutexes(packed, effort)
         usable = sum(1 << a for a in mutexes.usable)
         adders = transpose(packed.add, len(packed.atoms))

@@ -23,7 +23,7 @@ def sat(task: Task, limits: Limits = NO_LIMITS, parallel: bool = False) -> Resul
     """
     name = "sat-parallel" if parallel else "sat"
     with Effort(name, limits, len(task.actions)) as effort, Minisat22() as solver:
-        packed = Packed(task)
+        packed = Packed(task, effort.check)
         mutexes = Mutexes(packed, effort)
         if mutexes.cost(packed.goal) == inf:
             return effort.unsolvable("a goal is unreachable, or two goals are mutex")

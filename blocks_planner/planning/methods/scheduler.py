@@ -32,7 +32,7 @@ def schedule(project: Project, limits: Limits = NO_LIMITS) -> tuple[Result, Sche
     problem is NP-hard: at a limit, or after ``PATIENCE``, it returns the best one so far.
     """
     best, proved = None, False
-    with Effort("schedule", limits, len(project.jobs)) as effort:
+    with Effort("schedule", limits, 0) as effort:
         for job in project.jobs:
             if not job.duration >= 0:
                 raise InputError(f"the duration of {job.action} must not be negative")
@@ -53,9 +53,9 @@ def schedule(project: Project, limits: Limits = NO_LIMITS) -> tuple[Result, Sche
     if best is not None:
         plan = [slot.action for slot in sorted(best.slots, key=lambda slot: slot.start)]
         return effort.solved(plan, proved, **best.details()), best
-    return effort.unsolvable(
-        "no schedule meets the deadlines"
-    ) if proved else effort.stopped(), None
+    if proved:
+        return effort.unsolvable("no schedule meets the deadlines"), None
+    return effort.stopped(), None
 
 
 class _Search:

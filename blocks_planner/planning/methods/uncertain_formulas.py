@@ -1,7 +1,7 @@
 """The formulas that PDDL for uncertain tasks adds: quantifiers, chance and possible worlds."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
 from fractions import Fraction
 from itertools import product
@@ -108,7 +108,7 @@ class Formulas:
         result[:] = ["and" if item.head == "forall" else "or", *parts]
         return result
 
-    def worlds(self, doubts: list[Group]) -> list[State]:
+    def worlds(self, doubts: list[Group], check: Callable[[], None]) -> list[State]:
         """Each way to decide the atoms that ``doubts`` mention, such that all of them hold."""
         rules: dict[Atom, list[tuple[Group, list[Literal]]]] = {}
         for doubt in doubts:
@@ -124,6 +124,7 @@ class Formulas:
         decided: set[Atom] = set()
 
         def allows(doubt: Group, literals: list[Literal], world: State) -> bool:
+            check()
             known = [(atom in world) == sign for atom, sign in literals if atom in decided]
             if doubt.head == "oneof" and sum(known) > 1:
                 return False

@@ -3,7 +3,7 @@
 The classical reader gets the files with those parts cut out, and checks all the rest.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from os import PathLike
 from typing import Any
 
@@ -26,8 +26,12 @@ from blocks_planner.planning.strips import Atom, State
 MAX_OPERATORS = 20_000
 
 
-def read_uncertain(domain: str | PathLike[str], problem: str | PathLike[str]) -> UncertainTask:
-    """The ground task in a domain file and a problem file."""
+def read_uncertain(
+    domain: str | PathLike[str],
+    problem: str | PathLike[str],
+    check: Callable[[], None] = lambda: None,
+) -> UncertainTask:
+    """The ground task in a domain file and a problem file. ``check`` may raise to end the work."""
     domain_tree, problem_tree = (parse(read_text(path), str(path)) for path in (domain, problem))
     bodies = [(action, _cut_body(action)) for action in _sections(domain_tree, ":action")]
     doubts = [item for init in _sections(problem_tree, ":init") for item in _cut_doubts(init)]
@@ -39,7 +43,7 @@ def read_uncertain(domain: str | PathLike[str], problem: str | PathLike[str]) ->
     )
 
     formulas = Formulas(classical, {})
-    worlds = formulas.worlds(doubts)
+    worlds = formulas.worlds(doubts, check)
     schemas = {}
     for action, body in bodies:
         local = Formulas(classical, classical.domain.schemas[action[1]].parameters)
@@ -51,7 +55,7 @@ def read_uncertain(domain: str | PathLike[str], problem: str | PathLike[str]) ->
     grounder = _Grounder(classical, worlds, schemas)
     goal = grounder.single(formulas.condition(*goals[0]), {}, goals[0][0].file, goals[0][0].line)
     impossible = frozenset({Atom("the goal")})
-    return UncertainTask(list(grounder.operators()), worlds, goal or Condition(impossible))
+    return UncertainTask(list(grounder.operators(check)), worlds, goal or Condition(impossible))
 
 
 def _sections(tree: Group, head: str) -> list[Group]:
@@ -122,9 +126,10 @@ class _Grounder:
         changes = (e.add + e.delete for effects in self.effects.values() for e in effects)
         self.fluents = {atom.predicate for atoms in changes for atom in atoms}
 
-    def operators(self) -> Iterator[Operator]:
+    def operators(self, check: Callable[[], None]) -> Iterator[Operator]:
         domain, values = self.problem.domain, self.problem.values
-        for name, args in self.candidates():
+        for name, args in self.candidates(check):
+            check()
             precondition, lottery, observed = self.schemas[name]
             schema = domain.schemas[name]
             binding = dict(zip(schema.parameters, args, strict=True))
@@ -142,7 +147,7 @@ class _Grounder:
                 cost = sum(costs) if self.problem.metric else 1
                 yield Operator(name, args, pre, outcomes, _all_bound(observed, binding), cost)
 
-    def candidates(self) -> list[tuple[str, tuple[str, ...]]]:
+    def candidates(self, check: Callable[[], None]) -> list[tuple[str, tuple[str, ...]]]:
         """What the classical grounder reaches if every world holds and every effect happens."""
         domain, schemas = self.problem.domain, {}
         for name, schema in domain.schemas.items():
@@ -153,10 +158,7 @@ class _Grounder:
             effect = model.Effect(model.TRUE, adds, (), (), schema.line)
             schemas[name] = schema._replace(precondition=pre, effects=(effect,))
         relaxed = self.problem._replace(domain=domain._replace(schemas=schemas), init=self.possible)
-        actions = ground(relaxed).actions
-        if len(actions) > MAX_OPERATORS:
-            raise InputError(f"the task has over {MAX_OPERATORS:,} actions", self.problem.file)
-        return [(action.name, action.args) for action in actions]
+        return [action[:2] for action in ground(relaxed, check, MAX_OPERATORS).actions]
 
     def bound_effects(
         self, effects: Iterable[model.Effect], binding: Mapping[str, str]

@@ -18,7 +18,7 @@ UNSUPPORTED = {
         "derived predicates": ":derived :axiom",
         "durative actions": ":durative-action",
         "processes and events": ":process :event",
-        "uncertain effects and states": "probabilistic oneof unknown :observe",
+        "uncertainty; try conformant, contingent or mdp": "probabilistic oneof unknown :observe",
         "task hierarchies": ":task :method :htn",
     }.items()
     for word in words.split()

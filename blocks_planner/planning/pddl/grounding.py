@@ -3,15 +3,15 @@
 import gc
 from collections.abc import Callable, Iterable, Iterator
 from itertools import repeat
-from time import perf_counter
 from typing import Any
 
 from blocks_planner.planning.pddl.joins import CHUNK, Row
 from blocks_planner.planning.pddl.model import Effect, Literal, Problem
-from blocks_planner.planning.pddl.reachability import Reachability, Rule, alternatives
-from blocks_planner.planning.planners import solve
-from blocks_planner.planning.result import NO_LIMITS, Limits, Result, Stopped
+from blocks_planner.planning.pddl.reachability import MAX_ACTIONS, Reachability, Rule, alternatives
+from blocks_planner.planning.planners import check_choice, solve
+from blocks_planner.planning.result import NO_LIMITS, Limits, Result
 from blocks_planner.planning.strips import Action, Atom, State, Task
+from blocks_planner.planning.watch import Watch
 
 GOAL = Atom("the goal")
 """Stands for a goal with alternatives. Free actions of the same name add it."""
@@ -37,28 +37,28 @@ def solve_problem(
     **options: Any,
 ) -> Result:
     """Ground ``problem`` and ``solve`` it. The time limit covers both."""
-    started = perf_counter()
-    try:
-        task = ground(problem, lambda: limits.enforce(perf_counter() - started))
-    except (Stopped, MemoryError) as stop:
-        return Result("limit", planner, reason=f"{str(stop) or 'out of memory'} while grounding")
-    left = None if limits.seconds is None else limits.seconds - (perf_counter() - started)
-    result = solve(task, planner, heuristic, limits=limits._replace(seconds=left), **options)
-    if result.status == "limit":
-        return result._replace(reason=limits.passed(perf_counter() - started) or result.reason)
+    check_choice(planner, heuristic, options)
+    with Watch(limits) as watch:
+        task = ground(problem, watch.check)
+    if watch.reason:
+        return Result("limit", planner, reason=f"{watch.reason} while grounding")
+    result = solve(task, planner, heuristic, limits=watch.remaining(), **options)
     return result._replace(plan=tuple(step for step in result.plan if GOAL not in step.add))
 
 
-def ground(problem: Problem, poll: Callable[[], None] = lambda: None) -> Task:
+def ground(
+    problem: Problem, poll: Callable[[], None] = lambda: None, most: int = MAX_ACTIONS
+) -> Task:
     """The reachable actions, by schema and then by arguments, with static atoms left out.
 
     An atom ``p`` that must be false somewhere gets an opposite, with the predicate ``not p``.
     An action comes once for each alternative of its precondition. ``poll`` is called often.
+    A task with more than ``most`` actions is refused.
     """
     collecting = gc.isenabled()
     gc.disable()  # there are no cycles to find among the actions, and looking doubles the time
     try:
-        grounder = _Grounder(problem, poll)
+        grounder = _Grounder(problem, poll, most)
         actions = [action for rule in grounder.reached.rules for action in grounder.actions(rule)]
         return grounder.task(actions)
     finally:
@@ -67,9 +67,9 @@ def ground(problem: Problem, poll: Callable[[], None] = lambda: None) -> Task:
 
 
 class _Grounder:
-    def __init__(self, problem: Problem, poll: Callable[[], None]) -> None:
+    def __init__(self, problem: Problem, poll: Callable[[], None], most: int) -> None:
         self.problem, self.poll = problem, poll
-        self.reached = Reachability(problem, poll)
+        self.reached = Reachability(problem, poll, most)
         self.atoms = {
             (predicate, positive): _Atoms(predicate if positive else f"not {predicate}")
             for predicate in self.reached.fluents

@@ -72,8 +72,8 @@ class Rule:
 class Reachability:
     """After construction, ``rules`` hold every reachable binding. ``poll`` may raise to stop it."""
 
-    def __init__(self, problem: Problem, poll: Callable[[], None]) -> None:
-        self.problem, self.poll = problem, poll
+    def __init__(self, problem: Problem, poll: Callable[[], None], most: int) -> None:
+        self.problem, self.poll, self.most = problem, poll, most
         self.fluents = problem.domain.fluents()
         self.facts: dict[str, set[Row]] = defaultdict(set)
         self.news: dict[str, list[Row]] = {}
@@ -186,11 +186,11 @@ class Reachability:
                 raise self._too_large(rule, f"{MAX_BINDINGS:,} partial bindings")
             self.poll()
 
-        rows = set(islice(rule.join.run(poll, news), MAX_ACTIONS + 1))
+        rows = set(islice(rule.join.run(poll, news), self.most + 1))
         rows -= rule.rows
         self.actions += len(rows)
-        if self.actions > MAX_ACTIONS:
-            raise self._too_large(rule, f"{MAX_ACTIONS:,} ground actions")
+        if self.actions > self.most:
+            raise self._too_large(rule, f"{self.most:,} ground actions")
         rule.rows |= rows
         for effect in rule.schema.effects if rows else ():
             chosen = self.where(effect.condition, rule, rows)

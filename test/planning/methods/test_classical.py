@@ -64,7 +64,7 @@ def test_solves_random_towers(planner, blocks):
     ("limits", "reason"),
     [
         (Limits(seconds=0), "time limit"),
-        (Limits(expansions=1), "expansion limit"),
+        (Limits(expansions=1), "limit of 1 expansions"),
         (Limits(cancelled=lambda: True), "cancelled"),
         (Limits(megabytes=-1), "memory limit"),
     ],

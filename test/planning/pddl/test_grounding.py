@@ -6,7 +6,6 @@ import pytest
 from pddl_examples import COST, DOMAIN, PROBLEM, courier
 
 from blocks_planner.errors import InputError
-from blocks_planner.planning.pddl import reachability
 from blocks_planner.planning.pddl.grounding import ground, solve_problem
 from blocks_planner.planning.pddl.model import TRUE
 from blocks_planner.planning.pddl.plans import Step
@@ -111,10 +110,9 @@ def test_grounding_follows_reachability_and_does_not_enumerate():
     assert len(task.actions) == len(solve(task).plan) == 39
 
 
-def test_too_many_actions_are_refused(monkeypatch):
-    monkeypatch.setattr(reachability, "MAX_ACTIONS", 1000)
+def test_too_many_actions_are_refused():
     with pytest.raises(InputError, match=r"d\.pddl:2: 'leap' .* limit of 1,000 ground actions"):
-        ground(wide(""))
+        ground(wide(""), most=1000)
 
 
 def test_too_many_alternatives_are_refused():
