@@ -93,9 +93,8 @@ class Executor(Machine):
         yield from self._driver.rest()
         if self._mover.workspace is not senses.workspace:
             self._mover = Mover(senses.workspace)
-        yield from self._hand.feel()
-        if (held := self._hand.block) != self._outcome.holding:
-            self._report(holding=held)
+        yield from self._feel()
+        held = self._hand.block
         if order.do != "stop" and held not in (None, order.block if order.do == "move" else None):
             raise Failure("interrupted", f"the hand still holds {held}")
         try:
@@ -108,10 +107,16 @@ class Executor(Machine):
                 scene = yield from self._settled()
                 yield from self._hand.loosen()
                 yield from self._travel(plan(scene, senses.q, senses.width), senses.width)
+                yield from self._feel()
         except Blocked as blocked:
             obstacles = ", ".join(blocked.obstacles[:4]) or "the arm's limits"
             raise Failure(blocked.cause, f"cannot {order.label}; in the way: {obstacles}") from None
         self._report(state="done", phase="")
+
+    def _feel(self) -> Procedure[None]:
+        yield from self._hand.feel()
+        if self._hand.block != self._outcome.holding:
+            self._report(holding=self._hand.block)
 
     def _move(self, to: Destination) -> Procedure[None]:
         senses, mover = self.senses, self._mover
@@ -143,7 +148,7 @@ class Executor(Machine):
             if self.settings.strategy.repairs:
                 remedies.check_site(mover, scene, to)
             try:
-                legs, width = mover.pick(scene, senses.q, senses.width, to)
+                legs, width = mover.pick(scene, senses.q, senses.width, to, self._hand.misses)
             except Blocked as blocked:
                 raise remedies.explain(mover, scene, senses.q, senses.width, to, blocked) from None
             if (yield from self._travel(legs, width, to.block)):
@@ -156,7 +161,9 @@ class Executor(Machine):
 
     def _push(self, block: str) -> Procedure[None]:
         senses = self.senses
-        scene = yield from self._settled(block)
+        scene = yield from self._settled()
+        if block not in scene.below:
+            raise Failure("scene_changed", f"{block} is out of sight")
         push = plan_push(self._mover, scene, senses.q, senses.width, block)
         if not (yield from self._travel(push.approach, senses.arm.gripper.widths[0][1], block)):
             raise Failure("scene_changed", f"the blocks moved before {block} was pushed")

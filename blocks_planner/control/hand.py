@@ -16,6 +16,8 @@ class Hand:
     def __init__(self, driver: Driver) -> None:
         self._driver, self._senses = driver, driver.senses
         self.block: str | None = None
+        self.misses = 0
+        """Grasps in a row that did not close on a block."""
         self._hold: Array | None = None
         self._fresh = True
         """Nothing is known yet, as after a restart."""
@@ -63,9 +65,10 @@ class Hand:
         opened = self._senses.width
         self.block, self._hold, self._released = block, self._frame(pose), False
         if not (yield from self._driver.close()):
-            stopped, self.block = self._senses.width, None
+            stopped, self.block, self.misses = self._senses.width, None, self.misses + 1
             yield from self._driver.set_width(opened)
             raise Failure("missed", f"the fingers closed to {stopped:.3f} m, not on {block}")
+        self.misses = 0
 
     def release(self, width: float) -> Procedure[None]:
         """Open to ``width``, and by as much more as a crooked block keeps the fingers apart."""
@@ -81,7 +84,6 @@ class Hand:
             yield from self._driver.set_width(
                 max(senses.width, senses.size + clearance) + clearance
             )
-        self._released = True
 
     def _frame(self, pose: Pose | None) -> Array:
         senses = self._senses

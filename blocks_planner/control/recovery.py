@@ -29,7 +29,8 @@ class Recovery:
         self._fewest_left, self._spent = math.inf, 0
 
     def chore(self, scene: Scene) -> Order | None:
-        while self.chores and clear(self.chores[-1].block or "") not in scene.atoms:
+        """The next one. Any whose block has been covered or lost meanwhile is dropped."""
+        while self.chores and not _feasible(self.chores[-1], scene):
             self.chores.pop()
         return self.chores[-1] if self.chores else None
 
@@ -82,3 +83,7 @@ class Recovery:
         self._spent += 1
         if self._spent > (budget := 40 + 6 * blocks):
             raise Setback("no_progress", f"{budget} motions and searches came no nearer the goal")
+
+
+def _feasible(chore: Order, scene: Scene) -> bool:
+    return chore.block in scene.below and (chore.do == "push" or not scene.above(chore.block))

@@ -11,7 +11,7 @@ from blocks_planner.control.tidy import set_aside
 from blocks_planner.motion.mover import Blocked, Destination, Mover
 from blocks_planner.motion.pushes import plan_push
 from blocks_planner.perception.cube import Array
-from blocks_planner.perception.scene import Scene
+from blocks_planner.perception.scene import Scene, offset
 
 _WORDS = {
     "no_grasp": "no grasp of {} is free",
@@ -70,8 +70,15 @@ def explain(
         if not mover.grasps_squarely(scene.poses, to.block, q):
             options.append(set_aside(to.block, "it needs a straighter grasp"))
     else:
-        options.append(push(to.block))
+        # A block that is cradled by others comes free when one of them is pushed away.
+        cradle = scene.below[to.block] if to.block in scene.askew else []
+        options += map(push, [to.block, *cradle])
     options += [*asides.values(), *map(push, neighbours)]
     if to.target is not None and blocked.cause == "no_place":
         options.append(set_aside(to.target, "its tower stands where the hand cannot get to"))
+    else:
+        # In a heap, taking any block from the rim makes room for the next.
+        gaps = {name: offset(scene.poses[name], scene.poses[to.block]) for name in scene.below}
+        rim = [name for name in sorted(gaps, key=gaps.__getitem__)[1:9] if not scene.above(name)]
+        options += [set_aside(n, "it is on a heap") for n in rim if gaps[n] < 4 * scene.size]
     return Failure(blocked.cause, reason, next(filter(possible, dict.fromkeys(options)), None))

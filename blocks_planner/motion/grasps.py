@@ -21,8 +21,8 @@ from blocks_planner.perception.pose import Pose
 
 TILTS = tuple(map(math.radians, (0, 22, -22, 43, -43)))
 """About the closing axis, so the pads stay flat on the block while the hand leans away."""
-SHIFTS = (0.0, 0.25, -0.25)
-"""Along the gripped faces, in block widths."""
+SHIFTS = ((0.0, 0.0), (0.0, 0.25), (0.25, 0.0), (-0.25, 0.0))
+"""Sideways and upwards on the gripped faces, in block widths."""
 STEEPEST = math.radians(58)
 _ORIGIN = (0.0, 0.0, 0.0)
 _QUARTERS = np.array([transform(Pose(_ORIGIN, about_z(k * math.pi / 2))) for k in range(4)])
@@ -41,14 +41,14 @@ def grasp_frames(arm: Arm, pose: Pose, size: float, awkward: bool) -> tuple[Arra
     block[:3, :3] = upright(pose.orientation)
     variants = list(product(TILTS, SHIFTS))
     frames, costs = [], []
-    for tilt, shift in variants[1:] if awkward else variants[:1]:
+    for tilt, (shift, rise) in variants[1:] if awkward else variants[:1]:
         side = -(size / 2 + arm.gripper.tolerance) if arm.gripper.fixed_jaw else 0.0
-        local = transform(Pose((shift * size, side, 0.0))) @ pitched(tilt) @ DOWN
+        local = transform(Pose((shift * size, side, rise * size))) @ pitched(tilt) @ DOWN
         for frame in block @ _QUARTERS @ local:
             lean = math.acos(min(1.0, -frame[2, 2]))
             if lean < STEEPEST:
                 frames.append(frame)
-                costs.append(2 * abs(tilt) + lean + 4 * abs(frame[2, 1]) + 2 * abs(shift))
+                costs.append(2 * abs(tilt) + lean + 4 * abs(frame[2, 1]) + 2 * abs(shift) + rise)
     return np.reshape(frames, (-1, 4, 4)), np.array(costs)
 
 

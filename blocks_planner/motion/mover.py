@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -64,12 +64,17 @@ class Mover:
         self.openings = [min(self.size + 2 * spare, gripper.widest) for spare in spares]
 
     def pick(
-        self, scene: Scene, q: Array, width: float, to: Destination
+        self, scene: Scene, q: Array, width: float, to: Destination, tried: int = 0
     ) -> tuple[list[Leg], float]:
-        """The way to a grasp from which the block can reach ``to``, and the width to open to."""
+        """The way to a grasp from which the block can reach ``to``, and the width to open to.
+
+        The best grasps come last if that many have been ``tried`` in vain.
+        """
         obstacles: list[str] = []
         cause, pose = "no_grasp", scene.poses[to.block]
-        for grasp in islice(self.grasps(scene.poses, to.block, q, obstacles), 3 * ROUTES):
+        grasps = self.grasps(scene.poses, to.block, q, obstacles)
+        spent = list(islice(grasps, tried))
+        for grasp in chain(islice(grasps, 5 * ROUTES), spent):
             hold = hold_of(self.arm, self.chain.tool(grasp.q)[0], pose, self.size)
             if cause == "no_grasp":
                 cause = "no_place"
@@ -91,8 +96,14 @@ class Mover:
     ) -> tuple[list[Leg], float]:
         """The way to carry the held block to ``to``, and the width that releases it."""
         obstacles: list[str] = []
+        # A block cannot be drawn out of a heap without stirring those that lie loose around it.
+        tool = self.chain.tool(q)[0, :3, 3]
+        near = (
+            n for n in scene.below if math.dist(scene.poses[n].position, tool) < 1.8 * self.size
+        )
+        heap = list(filter(scene.loose, near))
         for release in islice(self._releases(scene, q, hold, to, obstacles), 2 * ROUTES):
-            legs = paths.route(self.world, q, release.q, (self.size, self.size), hold)
+            legs = paths.route(self.world, q, release.q, (self.size, self.size), hold, brushed=heap)
             if not isinstance(legs, str):
                 return legs, release.width
             obstacles.append(legs)

@@ -1,7 +1,7 @@
 """Free paths that go up, across and down, no higher than needed and with blended corners."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -92,14 +92,18 @@ def route(
     widths: tuple[float, float],
     held: Array | None,
     descend: bool = True,
+    brushed: Collection[str] = (),
 ) -> list[Leg] | str:
-    """The legs of the lowest free arch from ``start`` to ``goal``, or what is in the way."""
+    """The legs of the lowest free arch from ``start`` to ``goal``, or what is in the way.
+
+    The hand may rub against ``brushed`` on its way up.
+    """
     size, empty = world.size, held is None
     # Fingers come and go along the hand, but a block goes straight up and down.
     up, down = Column(world.chain, start, size, empty), Column(world.chain, goal, size, empty)
     # Fingers must rise past a block before they turn away, in case they have missed it.
     straights = (0.9 * size, 0.9 * size if empty else 0.3 * size)
-    ignore = touched(world, start, widths[0], held)
+    ignore = touched(world, start, widths[0], held).union(brushed)
     spared = around(world, down.tool) if empty and world.fixed_jaw else frozenset()
     aloft = not ignore and world.hit(start, max(widths), WIDE + RUB, held) is None
     least = (0.0 if aloft else straights[0] + 0.6 * size, (straights[1] + 0.7 * size) * descend)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blocks_planner.blocks.domain import clear, ontable
 from blocks_planner.motion import paths
 from blocks_planner.motion.grasps import TILTS, pitched
 from blocks_planner.motion.mover import Blocked, Mover
@@ -58,7 +57,7 @@ def _shoves(
 ) -> Iterator[tuple[Array, float, dict[str, Pose]]]:
     """Each safe push: a level frame at the block with x ahead, its length, and what it moves."""
     size, pose = scene.size, scene.poses[block]
-    if clear(block) not in scene.atoms or pose.position[2] > size:
+    if pose.position[2] > size:
         return
     axes = upright(pose.orientation)
     yaw = np.arctan2(axes[1, 0], axes[0, 0])
@@ -66,7 +65,7 @@ def _shoves(
         frame = transform(Pose((*pose.position[:2], size / 2), about_z(yaw + quarter * np.pi / 2)))
         for stroke in STROKES:
             moved = _shoved(scene, block, frame[:3, 0], stroke * size)
-            loose = all({ontable(n), clear(n)} <= scene.atoms for n in moved if n != block)
+            loose = all(map(scene.loose, moved))
             if loose and all(_stays_in_reach(mover, scene.poses[n], p) for n, p in moved.items()):
                 yield frame, stroke * size, moved
 

@@ -51,6 +51,11 @@ class Scene(NamedTuple):
             block = max(uppers, key=lambda upper: self.poses[upper].position[2])
         return block
 
+    def loose(self, block: str) -> bool:
+        """Whether ``block`` is part of no tower: it is low or askew, under nothing tidy."""
+        low = block in self.askew or self.poses[block].position[2] < self.size
+        return low and all(name in self.askew and self.loose(name) for name in self.above(block))
+
     def towers(self) -> Towers:
         """The tidy towers: from the table up to a clear block, one block on each."""
         return tuple(

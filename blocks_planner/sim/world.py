@@ -68,13 +68,15 @@ class World:
 
     def drive_gripper(self, position: float) -> None:
         bullet, gripper = self.bullet, self.arm.gripper
+        # The solver spins a light block out from between mesh fingers that press too hard.
+        force = gripper.force * min(1.0, self.size / 0.04) ** 3
         for joint, (multiplier, offset) in self.robot.fingers.items():
             bullet.setJointMotorControl2(
                 self.robot.body,
                 joint,
                 bullet.POSITION_CONTROL,
                 targetPosition=multiplier * position + offset,
-                force=gripper.force * self._leverage / len(self.robot.fingers),
+                force=force * self._leverage / len(self.robot.fingers),
                 maxVelocity=gripper.speed / self._leverage * abs(multiplier),
                 positionGain=1.0,
             )

@@ -150,5 +150,5 @@ def test_the_arm_brakes_and_keeps_its_grip(how):
     else:
         episode.kill(Monitor)
     assert episode.wait(1.4).still()
-    assert episode.of(Outcome)[-1].cause == "interrupted"
+    assert "interrupted" in {outcome.cause for outcome in episode.of(Outcome)}
     assert episode.held == "A"

@@ -129,3 +129,9 @@ def test_a_table_with_three_spots_is_planned_within_and_one_with_two_is_refused(
     assert Played(STRIP % 0.27).run().reached
     episode = Played(STRIP % 0.15)
     assert (episode.run().status, episode.moved) == ("no_plan", False)
+
+
+@pytest.mark.parametrize("size", [0.025, 0.06])
+def test_small_and_large_blocks_are_gripped_clear_of_the_table_and_the_palm(size):
+    scenario = f"start: [[A, C], [B]]\ngoal: [[C, B, A]]\nblock_size: {size}"
+    assert Played(scenario, arm="panda").run()[:3] == ("goal_reached", "", 3)
