@@ -196,6 +196,17 @@ def test_limits(limits, reason):
     assert limits.expansions in (None, result.expanded)
 
 
+@pytest.mark.parametrize(("cost", "value"), [(1, 2), (5, 1)])
+def test_hff_leaves_out_an_action_only_for_one_that_needs_less_and_costs_no_more(cost, value):
+    p, q, r, s = (frozenset({Atom(name)}) for name in "pqrs")
+    actions = [
+        Action("both", (), p | q, r | s, q),
+        Action("r", (), p, r, p, cost),
+        Action("s", (), p, s, p, cost),
+    ]
+    assert estimator(Task(actions, p | q, r | s), "hff")(p | q) == value
+
+
 def test_a_limit_that_just_suffices_changes_nothing():
     free = solve(SUSSMAN, "astar", "hmax")
     assert (

@@ -1,12 +1,25 @@
+from libcpp.pair cimport pair
 from libcpp.vector cimport vector
 
 from blocks_planner.planning.kernel.bits cimport word
 from blocks_planner.planning.kernel.relaxed cimport Relaxed
+from blocks_planner.planning.kernel.space cimport Rows
+
+ctypedef pair[long long, int] Ranked
 
 
 cdef struct Wait:
     long long offer
     int missing
+
+
+cdef class Dominance:
+    cdef Rows pre, readers, adders
+    cdef vector[int] cost, needed_by
+    cdef vector[vector[int]] filed
+
+    cdef int rarest(self, int action) noexcept
+    cdef bint in_vain(self, int action, int atom) noexcept
 
 
 cdef class HAdd(Relaxed):

@@ -1,10 +1,68 @@
 """hadd and hFF."""
 
 import cython
-from cython.cimports.blocks_planner.planning.kernel.additive import Wait
+from cython.cimports.blocks_planner.planning.kernel.additive import Ranked, Wait
 from cython.cimports.blocks_planner.planning.kernel.relaxed import Relaxed, unreached
-from cython.cimports.blocks_planner.planning.kernel.space import Space
+from cython.cimports.blocks_planner.planning.kernel.space import Rows, Space
 from cython.cimports.libc.math import INFINITY
+from cython.cimports.libcpp.algorithm import sort
+from cython.cimports.libcpp.vector import vector
+
+RIVALS = cython.declare(cython.size_t, 32)  # keeps the search for dominated adds linear
+
+
+class Dominance:
+    """An action adds an atom in vain if another adds it, costs no more and needs nothing else.
+
+    Leaving such adds out changes no atom's cost, and in some domains spares most of the actions.
+    """
+
+    def __init__(self, relaxed: Relaxed) -> None:
+        self.pre, self.readers, self.cost = relaxed.pre, relaxed.readers, relaxed.base_cost
+        self.adders = relaxed.add.inverted(relaxed.finished + 1)
+        self.filed.resize(relaxed.finished + 1)
+        self.needed_by.assign(relaxed.finished + 1, -1)
+
+    def useful(self, atom: cython.int) -> list:
+        """The actions that do not add ``atom`` in vain. An action's betters are tried before it."""
+        ranked = cython.declare(vector[Ranked])
+        for k in range(self.adders.start[atom], self.adders.start[atom + 1]):
+            action: cython.int = self.adders.items[k]
+            size: cython.longlong = self.pre.start[action + 1] - self.pre.start[action]
+            ranked.push_back(Ranked(size << 32 | self.cost[action], action))
+        sort(ranked.begin(), ranked.end())
+        kept: list = []
+        for entry in ranked:
+            if not self.in_vain(entry.second, atom):
+                kept.append(entry.second)
+                if self.filed[self.rarest(entry.second)].size() < RIVALS:
+                    self.filed[self.rarest(entry.second)].push_back(entry.second)
+        for action in kept:
+            self.filed[self.rarest(action)].clear()
+        return kept
+
+    def rarest(self, action):
+        """The precondition that the fewest actions share, under which a kept action is filed."""
+        best: cython.int = -1
+        fewest: cython.int = 0
+        for k in range(self.pre.start[action], self.pre.start[action + 1]):
+            atom: cython.int = self.pre.items[k]
+            shared: cython.int = self.readers.start[atom + 1] - self.readers.start[atom]
+            if best < 0 or shared < fewest:
+                best, fewest = atom, shared
+        return best
+
+    def in_vain(self, action, atom):
+        for k in range(self.pre.start[action], self.pre.start[action + 1]):
+            self.needed_by[self.pre.items[k]] = action
+        for k in range(self.pre.start[action], self.pre.start[action + 1]):
+            for rival in self.filed[self.pre.items[k]]:
+                better: cython.bint = self.cost[rival] <= self.cost[action]
+                for j in range(self.pre.start[rival], self.pre.start[rival + 1]):
+                    better &= self.needed_by[self.pre.items[j]] == action
+                if better:
+                    return True
+        return self.needed_by[atom] == action
 
 
 class HAdd(Relaxed):
@@ -16,6 +74,12 @@ class HAdd(Relaxed):
 
     def __init__(self, space: Space) -> None:
         super().__init__(space)
+        adders: Rows = Rows(map(Dominance(self).useful, space.paced(range(self.finished + 1))))
+        self.add = adders.inverted(self.total_actions)
+        self.readers = Rows(
+            self.pre.row(a) if self.add.start[a] < self.add.start[a + 1] else ()
+            for a in space.paced(range(self.total_actions))
+        ).inverted(self.finished + 1)
         for action in range(self.total_actions):
             needed: cython.int = self.pre.start[action + 1] - self.pre.start[action]
             self.fresh.push_back(Wait(self.base_cost[action], needed))
@@ -79,17 +143,18 @@ class HAdd(Relaxed):
             self.preferred[action] = False
         self.chosen.assign(1, self.total_actions - 1)
         total: cython.longlong = 0
+        self.free_steps = 0
         i: cython.size_t = 0
         while i < self.chosen.size():
             action = self.chosen[i]
             total += self.base_cost[action]
+            self.free_steps += self.base_cost[action] == 0
             for k in range(self.pre.start[action], self.pre.start[action + 1]):
                 supporter: cython.int = self.supporter[self.pre.items[k]]
                 if supporter >= 0 and not self.preferred[supporter]:
                     self.preferred[supporter] = True
                     self.chosen.push_back(supporter)
             i += 1
-        self.steps = self.chosen.size()
         return total
 
 

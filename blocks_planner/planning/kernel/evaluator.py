@@ -14,7 +14,7 @@ class Evaluator:
 
     One with more than one lane takes that many states at once, and must be consistent. One that
     ``advises`` sets ``preferred[a]`` for the actions that it recommends in the last state it saw,
-    and ``steps`` to their number, which shows progress even where actions are free.
+    and ``free_steps`` to the number of those that cost nothing, whose progress h cannot show.
     One that ``inherits`` is searched through ``inherit`` and ``refine``.
     """
 

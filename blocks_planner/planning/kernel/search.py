@@ -58,7 +58,7 @@ class Search:
             self.improve(0, -1, -1)
             self.enqueue(0, 0, self.initial_h)
         else:
-            self.best_steps = self.tie_weight * self.evaluator.steps
+            self.best_steps = self.tie_weight * self.evaluator.free_steps
             self.frontier.push(Key(0, 0), Entry(0, -1))
 
     def megabytes(self) -> float:
@@ -178,7 +178,7 @@ class Search:
         if self.f == INFINITY:
             self.dead_ends += 1
         elif not self.visit(node, self.f):
-            key: Key = Key(self.f, self.tie_weight * self.evaluator.steps)
+            key: Key = Key(self.f, self.tie_weight * self.evaluator.free_steps)
             if key < Key(self.best_h, self.best_steps):
                 self.best_h, self.best_steps = key.first, key.second
                 self.credit += BOOST
