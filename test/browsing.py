@@ -70,12 +70,16 @@ class Visitor:
             subprotocols=[f"viser-v{viser.__version__}"],
             max_size=None,
             proxy=None,
+            close_timeout=0.1,
         )
         self.heard, self.html = [], {}
+        self.look_from((1, 0, 1))
+
+    def look_from(self, eye):
         self.send(
             "ViewerCameraMessage",
             wxyz=(1, 0, 0, 0),
-            position=(1, 0, 1),
+            position=eye,
             look_at=(0, 0, 0),
             up_direction=(0, 0, 1),
             fov=1.0,

@@ -105,32 +105,32 @@ class _Pen:
         self._text(self._left, 20, "GOAL", DIM, 11, "Sans-Bold")
         self._goal(sight, story)
         steps, done, replans = story.steps(), story.status.step, story.status.replans
-        self._text(self._left, 116, "NEW PLAN" if replans else "PLAN", DIM, 11, "Sans-Bold")
+        self._text(self._left, 110, "NEW PLAN" if replans else "PLAN", DIM, 11, "Sans-Bold")
         first = window(len(steps), done, 4)
         for row, step in enumerate(steps[first : first + 4]):
-            index, y = first + row, 138 + 21 * row
+            index, y = first + row, 130 + 20 * row
             if index == done:
                 self._box(self._left - 5, y - 10, self._right, y + 10, ACCENT)
             ink = DIM if index < done else "white" if index == done else INK
             self._text(self._left, y, "✓" if index < done else f"{index + 1}.", ink, 13)
             self._text(self._left + 26, y, step, ink, 13, "SansMono")
-        self._text(self._left, 228, "MONITOR", DIM, 11, "Sans-Bold")
+        self._text(self._left, 213, "MONITOR", DIM, 11, "Sans-Bold")
         event = next((event for event in reversed(story.events) if event.verdict), None)
         if event is None or event.verdict is None:
-            self._text(self._left, 251, "watching", DIM, 13)
+            self._text(self._left, 236, "watching", DIM, 13)
             return
         paper, ink = TONES[event.tone]
-        self._box(self._left - 5, 240, self._right, HEIGHT - 10, paper)
-        self._text(self._left + 2, 254, event.topic, ink, 14, "Sans-Bold")
-        lines = textwrap.wrap(event.text, 31, max_lines=2, placeholder="…")
+        self._box(self._left - 5, 225, self._right, HEIGHT - 10, paper)
+        self._text(self._left + 2, 239, event.topic, ink, 14, "Sans-Bold")
+        lines = textwrap.wrap(event.text, 31, max_lines=3, placeholder="…")
         for row, line in enumerate(lines):
-            self._text(self._left + 2, 274 + 17 * row, line, INK, 12.5)
+            self._text(self._left + 2, 259 + 16 * row, line, INK, 12.5)
         verdict = event.verdict
         differences = {"expected": verdict.missing, "saw": verdict.unexpected}
         for row, (word, atoms) in enumerate(differences.items()):
             if atoms:
-                self._text(self._left + 2, 315 + 18 * row, word, ink, 12.5)
-                self._text(self._left + 70, 315 + 18 * row, ", ".join(atoms), INK, 12.5)
+                self._text(self._left + 2, 316 + 18 * row, word, ink, 12.5)
+                self._text(self._left + 70, 316 + 18 * row, ", ".join(atoms), INK, 12.5)
 
     def caption(self, text: str, tone: str) -> None:
         if text:
@@ -143,12 +143,12 @@ class _Pen:
         towers = story.goal(sight)
         if not towers:
             return
-        edge = min(26, 84 / max(map(len, towers)), 150 / len(towers) / 1.3)
+        edge = min(26, 82 / max(map(len, towers)), 150 / len(towers) / 1.3)
         middle = (self._left + self._right) / 2 + 10
         for column, tower in enumerate(towers):
             x = middle + (column - len(towers) / 2) * 1.3 * edge
             for level, name in enumerate(tower):
-                y, colour = 98 - (level + 1) * edge, sight.colour(name)
+                y, colour = 94 - (level + 1) * edge, sight.colour(name)
                 fill = tuple(round(255 * part) for part in colour)
                 self._box(x, y, x + edge - 1.5, y + edge - 1.5, fill)
                 letters = font(max(edge * FINE * min(0.6, 1.2 / len(name[:4])), 4), "Sans-Bold")

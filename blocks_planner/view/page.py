@@ -69,7 +69,7 @@ class Page:
         try:
             while True:
                 if watched := self.watched:
-                    with self.server.atomic():
+                    with self.server.picture():
                         self._draw(*moment())
                 await asyncio.sleep(PERIOD if watched else IDLE_PERIOD)
         except Exception as error:

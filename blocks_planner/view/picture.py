@@ -19,7 +19,7 @@ from blocks_planner.episode.rig import Rig, Shape
 from blocks_planner.motion.bullet import Bullet, hushed
 from blocks_planner.motion.table import Table
 from blocks_planner.perception.cube import Array, quaternion, transform
-from blocks_planner.perception.pose import Vector
+from blocks_planner.perception.pose import UPRIGHT, Vector
 from blocks_planner.view.framing import FOV, Camera
 from blocks_planner.view.story import Sight
 
@@ -66,17 +66,16 @@ class Studio:
             for body in bodies:
                 bullet.resetBasePositionAndOrientation(body, frame[:3, 3], quaternion(frame))
             outlines.append(trimesh.transform_points(hull, frame))
-        poses = sight.poses()
-        for name, pose in poses.items():
+        seen = {name: pose for name, pose in sight.poses().items() if not sight.unseen(name)}
+        for name, pose in seen.items():
             if name not in self._blocks:
                 cube = trimesh.creation.box((0.985 * size,) * 3)
                 cube.unmerge_vertices()
                 self._blocks[name] = self._bodies(cube, sight.colour(name))[0]
-            if sight.unseen(name):
-                pose = pose._replace(position=(0, 0, -100))
-            else:
-                outlines.append(trimesh.transform_points(CORNERS * size, transform(pose)))
+            outlines.append(trimesh.transform_points(CORNERS * size, transform(pose)))
             bullet.resetBasePositionAndOrientation(self._blocks[name], *pose)
+        for name in self._blocks.keys() - seen.keys():
+            bullet.resetBasePositionAndOrientation(self._blocks[name], (0, 0, -1000), UPRIGHT)
         *_, colours, _, owners = bullet.getCameraImage(
             *self._size,
             **self._lens,
@@ -120,7 +119,7 @@ class Studio:
         for name, pose in sight.poses().items():
             ends = [pose.position, pose.position + self._camera.axes[1] * sight.latest.size]
             edge = math.dist(*self._camera.project(ends, *self._size))
-            rows, columns = np.nonzero(owners == self._blocks[name])
+            rows, columns = np.nonzero(owners == self._blocks.get(name))
             if len(rows) > 0.4 * edge**2:
                 text = name if len(name) <= 8 else name[:7] + "…"
                 letters = font(max(edge * min(0.62, 1.5 / len(text)), 6), "Sans-Bold")

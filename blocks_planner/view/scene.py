@@ -147,19 +147,24 @@ class Scene:
             self._scene.add_box(
                 node, colour, edges, opacity=0.4, cast_shadow=False, **_placed(pose)
             )
-            self._label(node, name, 0.8)
+            # Before its ghost, so that the arm may hide both.
+            self._label(node, name, True).position = 0.8 * size, 0, 0.35 * size
         places = [pose.position for pose in ghosts.values()]
         if places:
             x, y, _ = np.mean(places, axis=0)
-            top = max(z for _, _, z in places) + 1.2 * size
-            self._label("/goal", "goal").position = x, y, top
+            top = max(z for _, _, z in places) + 1.5 * size
+            self._label("/goal", "goal", True).position = x, y, top
         if not self._framed and blocks:
             self._framed = bool(places)
             self._aim([*places, *blocks])
 
-    def _label(self, parent: str, text: str, scale: float = 0.9) -> viser.LabelHandle:
+    def _label(self, parent: str, text: str, hideable: bool = False) -> viser.LabelHandle:
         return self._scene.add_label(
-            f"{parent}/label", text, anchor="center-center", font_screen_scale=scale
+            f"{parent}/label",
+            text,
+            anchor="center-center",
+            font_screen_scale=0.9,
+            depth_test=hideable,
         )
 
     def _aim(self, places: list[Vector]) -> None:

@@ -7,7 +7,8 @@ reaches into viser's insides, which is why its version is pinned.
 
 import io
 import re
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,18 @@ class Server(viser.ViserServer):
             self.stop()
             raise RuntimeError(f"the view cannot guard the socket of viser {viser.__version__}")
         self.url = f"http://127.0.0.1:{self.get_port()}"
+        self._buffer = self._websock_server.get_message_buffer()
+        self._buffer.window_duration_sec = 0.1
+
+    @contextmanager
+    def picture(self) -> Iterator[None]:
+        """Send all that is drawn in this block at once, on the server's thread.
+
+        That wakes the thread once for each picture, where viser's own timer would three times.
+        """
+        with self.atomic():
+            yield
+        self._buffer.flush_event.set()
 
     def move(self, node: str, position: Vector) -> None:
         """As a handle's setter, without the checks that are half of its cost."""

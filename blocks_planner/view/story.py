@@ -36,11 +36,20 @@ class Sight(NamedTuple):
         return Sight(self.joints, {**self.frames, **dict.fromkeys(message.poses, message)}, message)
 
     def poses(self) -> dict[str, Pose]:
-        poses = ((name, frame.poses[name]) for name, frame in self.frames.items())
-        return {name: pose for name, pose in poses if math.isfinite(sum(pose[0] + pose[1]))}
+        """A block that is not seen stays where it was, until another is seen in its place."""
+        seen, poses = self.latest.poses, {}
+        for name, frame in self.frames.items():
+            pose = frame.poses[name]
+            ousted = name not in seen and any(
+                math.dist(pose.position, other.position) < frame.size / 2 for other in seen.values()
+            )
+            if not ousted and math.isfinite(sum(pose.position + pose.orientation)):
+                poses[name] = pose
+        return poses
 
     def colour(self, block: str) -> Vector:
-        return self.frames[block].colours.get(block, PLAIN)
+        """A goal may name a block that has yet to be seen."""
+        return self.frames.get(block, self.latest).colours.get(block, PLAIN)
 
     def unseen(self, block: str) -> bool:
         return abs(self.latest.stamp - self.frames[block].stamp) > UNSEEN
@@ -92,9 +101,10 @@ class Teller:
             case Status() if vars(message) != vars(story.status) | {"serial": message.serial}:
                 same = message.goal_id == story.status.goal_id
                 story = story._replace(status=message, verdict=story.verdict if same else None)
-            case Plan(status="solved") if lines:
+            case Plan(status="solved") if message != story.plan:
                 story = story._replace(plan=message)
-                events = [events[0]._replace(text=lines[0].text.partition(": ")[0])]
+                # The steps have a panel of their own.
+                events = [event._replace(text=event.text.partition(": (")[0]) for event in events]
             case Verdict():
                 story = story._replace(verdict=message)
                 events = [events[0]._replace(verdict=message)]

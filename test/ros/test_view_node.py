@@ -7,21 +7,22 @@ pytest.importorskip("rclpy")
 pytest.importorskip("viser")
 
 from browsing import Visitor, serving
+from rcl_interfaces.srv import GetParameters
 from ros_harness import isolate, system
 
 from blocks_planner.episode.recording import read_recording
 from blocks_planner.view.playback import Playback
 
+TASK = "start: [[A], [B]]\ngoal: [[A, B]]"
 
-def drop_and_recover(visitor):
-    visitor.choose("Pause")
-    visitor.sees("paused")
-    visitor.choose("Drop it now")
-    visitor.choose("1×")
-    visitor.choose("Resume")
+
+def steer(visitor):
     visitor.sees("slipped")
-    visitor.choose("2×")
+    visitor.choose("4×")
     visitor.sees("goal reached")
+    visitor.choose("Pause")
+    visitor.enter("New goal", "on(A, B)")
+    visitor.sees("paused")
 
 
 def test_the_node_shows_and_steers_a_simulation():
@@ -29,24 +30,30 @@ def test_the_node_shows_and_steers_a_simulation():
         ros.start("view_node", port=0)
         ros.until(lambda: "http://" in ros.log("view_node"))
         visitor = Visitor(re.search(r"http://\S+", ros.log("view_node"))[0])
-        ros.simulate("start: [[A], [B]]\ngoal: [[A, B]]", speed=0.5)
-        visitor.sees("executing")
-        drop_and_recover(visitor)
+        visitor.choose("Drop it now")
+        ros.simulate(TASK, speed=1.0)
+        steer(visitor)
         assert {label["props"]["text"] for label in visitor.made("LabelMessage")} >= {"A", "B"}
+        client = ros.node.create_client(GetParameters, "sim_node/get_parameters")
+        ros.until(client.service_is_ready)
+        reply = client.call_async(GetParameters.Request(names=["speed"]))
+        ros.until(reply.done)
+        assert reply.result().values[0].double_value == 4
         visitor.socket.close()
         assert ros.stop("view_node") == 0
 
 
 def test_run_has_a_view_and_a_recording_over_ros(tmp_path):
     isolate()
-    (scenario := tmp_path / "two.yaml").write_text("start: [[A], [B]]\ngoal: [[A, B]]")
-    flags = "--ros", "--namespace", "viewed", "--speed", "0.5", "--view", "--record"
+    (scenario := tmp_path / "two.yaml").write_text(TASK)
+    flags = "--ros", "--namespace", "viewed", "--view", "--record"
     with serving("run", scenario, *flags, file := tmp_path / "two.mcap") as (process, url):
         visitor = Visitor(url)
-        visitor.sees("executing")
-        drop_and_recover(visitor)
-        assert any("stays open" in line for line in process.stdout)
+        visitor.choose("Drop it now")
+        steer(visitor)
+        visitor.socket.close()
         process.send_signal(signal.SIGINT)
-        assert process.wait(60) == 0, process.stdout.read()
-    topics = [event.topic for event in Playback(read_recording(file)).events]
-    assert {"paused", "by hand", "done"} <= set(topics)
+        assert process.wait(60) == 130, process.stdout.read()
+    recording = read_recording(file)
+    topics = {event.topic for event in Playback(recording).events}
+    assert recording.complete and {"paused", "by hand", "done"} <= topics

@@ -69,6 +69,21 @@ def test_the_controls_work_and_the_last_goal_is_scored():
         visitor = Visitor(url)
         visitor.choose("Pause")
         visitor.sees("paused")
+        visitor.look_from((1, 0, 1))  # From there, the drag below ends over (0.4, 0.25).
+        node = next(m["name"] for m in visitor.made("LabelMessage") if m["props"]["text"] == "B")
+        visitor.send(
+            "SceneNodeDragMessage",
+            phase="end",
+            name=node.removesuffix("/label"),
+            instance_index=None,
+            start_position=(0, 0, 0),
+            end_position=(0.7, 0.125, 0.51),
+            start_screen_pos=(0, 0),
+            end_screen_pos=(0, 0),
+            button="left",
+            modifier=None,
+        )
+        visitor.sees("put B")
         visitor.enter("New goal", "on(C, nothing)")
         visitor.sees("unknown block 'nothing'")
         visitor.enter("New goal", "on(c, b)")
@@ -79,7 +94,7 @@ def test_the_controls_work_and_the_last_goal_is_scored():
         process.send_signal(signal.SIGINT)
         report = json.loads(process.stdout.read())
         assert (process.wait(), report["status"]) == (0, "goal_reached")
-        assert report["blocks"]["C"]["position"][2] == pytest.approx(0.06, abs=0.002)
+        assert report["blocks"]["C"]["position"] == pytest.approx([0.4, 0.25, 0.06], abs=0.003)
 
 
 def test_the_arm_goes_on_while_the_server_is_stuck_and_the_page_then_catches_up(view):

@@ -1,9 +1,10 @@
 import re
 
-from blocks_planner.control.messages import Plan, Status, Verdict
+from blocks_planner.control.messages import Plan, Poses, Status, Verdict
+from blocks_planner.perception.pose import Pose
 from blocks_planner.sim.simulator import Meddle, Refused
 from blocks_planner.view import panels
-from blocks_planner.view.story import Teller
+from blocks_planner.view.story import PLAIN, Sight, Teller
 
 PANELS = (panels.status, panels.plan, panels.atoms, panels.timeline)
 
@@ -48,3 +49,12 @@ def test_a_new_goal_clears_the_plan_and_a_heartbeat_changes_nothing():
     assert teller.story is story and story.steps() == ["(go)"]
     teller.hear(2.0, Status(6, "planning", goal_id=5))
     assert teller.story.steps() == []
+
+
+def test_an_unseen_block_stays_until_another_takes_its_place():
+    here, there = Pose((0.4, 0.0, 0.02)), Pose((0.4, 0.2, 0.02))
+    sight = Sight().after(Poses(0.0, {"?1": here, "B": there}, 0.04))
+    sight = sight.after(Poses(2.0, {"A": here}, 0.04))
+    assert sight.poses() == {"A": here, "B": there}
+    assert sight.unseen("B") and not sight.unseen("A")
+    assert sight.colour("never seen") == PLAIN
