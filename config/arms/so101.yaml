@@ -6,7 +6,7 @@ joints: [shoulder_pan, shoulder_lift, elbow_flex, wrist_flex, wrist_roll]
 velocity: [1.5, 1.5, 1.5, 2, 2]
 acceleration: [5, 5, 5, 8, 8]
 home: [0, -0.3, 0, 1.5, 0]
-tool: {link: gripper_frame_link, position: [0, 0, -0.002], rpy: [0, 0, 1.570796]}
+tool: {link: gripper_frame_link, rpy: [0, 0, 1.570796]}
 gripper:
   joint: gripper
   # The cube that fits, which is narrower than the gap at the tips of a jaw that swings.

@@ -10,7 +10,8 @@ from blocks_planner.control.messages import Poses
 from blocks_planner.control.senses import STALE_POSES
 from blocks_planner.motion.arm import Arm
 from blocks_planner.motion.grasps import reachable
-from blocks_planner.motion.workspace import workspace_of
+from blocks_planner.motion.mover import Mover
+from blocks_planner.motion.workspace import Workspace, workspace_of
 from blocks_planner.perception.pose import Pose
 from blocks_planner.perception.scene import GAP, ground
 from blocks_planner.perception.tracker import Tracker
@@ -131,5 +132,13 @@ class BlockCheck:
         text = f"there is room for {len(space.lattice)} towers of up to {space.height} blocks"
         if len(space.lattice) < 2 or space.height < 2:
             yield Finding("fault", "reach", f"{text}; check 'region' and 'table', and the size")
+        elif not _graspable(space):
+            text = f"the hand cannot take a lone {size:g} m block without touching it or the table"
+            yield Finding("fault", "reach", f"{text}; check 'tool', or use larger blocks")
         else:
             yield Finding("ok", "reach", text)
+
+
+def _graspable(space: Workspace) -> bool:
+    x, y = space.lattice[0]
+    return Mover(space).grasps_squarely({"A": Pose((x, y, space.size / 2))}, "A", space.chain.home)

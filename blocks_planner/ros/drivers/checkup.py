@@ -1,4 +1,4 @@
-"""Compares a profile with the running drivers. It publishes nothing and sends no goal."""
+"""Compares a profile with the running drivers. It sends no command and no goal."""
 
 import os
 from collections.abc import Iterator

@@ -52,14 +52,16 @@ def test_a_wrong_urdf_topic_is_met_with_the_right_one(check):
     assert check(urdf="robot_description").endswith("set urdf to /acme/robot_description")
 
 
-def test_a_misplaced_camera_and_an_unfit_controller_are_faults(acme, check):
+def test_a_misplaced_camera_or_tool_and_an_unfit_controller_are_faults(acme, check):
     def controller(node):
         node.declare_parameter("joints", ["a", "b"])
         node.create_subscription(JointTrajectory, "~/joint_trajectory", print, LATCHED)
 
     x, y, z = CAMERA["position"]
     camera = {"lens": CAMERA | {"position": [x + 0.55, y, z + 0.03]}}
-    said = check({"cameras": camera, "arm": "check_arm/joint_trajectory"}, controller)
+    ros = {"cameras": camera, "arm": "check_arm/joint_trajectory"}
+    said = check(ros, controller, tool={"position": [0, 0, -0.025]})
+    assert "cannot take a lone 0.04 m block" in said
     assert "fault frames the lowest block is seen 0.030 m above the table" in said
     assert "is out of reach" in said
     assert "refuses a reliable, volatile publisher" in said

@@ -85,5 +85,8 @@ def test_a_wrong_profile_is_refused(profile, text, words):
 
 def test_the_manuals_profiles_are_valid(profile):
     manual = (share() / "docs" / "real-arms.md").read_text()
-    examples = re.findall(r"```yaml\n(extends:.*?)```", manual, re.DOTALL)
-    assert {load_wiring(profile(text)).blocks.port.kind for text in examples} >= {"tags"}
+    examples = re.findall(r"```yaml\n( *extends:.*?) *```", manual, re.DOTALL)
+    assert {load_wiring(profile(text)).blocks.port.kind for text in examples} == {
+        "tags",
+        "detections",
+    }
