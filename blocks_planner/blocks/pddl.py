@@ -1,7 +1,7 @@
 """The blocks world as PDDL: for other planners to solve, and to check plans from elsewhere."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import combinations
 from unicodedata import normalize
 
@@ -12,7 +12,7 @@ from blocks_planner.planning.pddl.model import Junction, Literal, Problem, atom_
 from blocks_planner.planning.pddl.plans import Step
 from blocks_planner.planning.pddl.reader import parse_domain
 from blocks_planner.planning.pddl.validation import Validation, validate
-from blocks_planner.planning.strips import Atom, Plan, State
+from blocks_planner.planning.strips import Action, Atom, Plan, State
 
 _RESERVED = re.compile(
     "and|or|not|imply|when|forall|exists|either|object|number|define|domain|problem|at|over|all"
@@ -79,7 +79,9 @@ def unwritable(blocks: Iterable[str]) -> dict[str, str]:
     return {block: name for block, name in names.items() if re.search(r"[\s(),;]", block)}
 
 
-def check_plan(state: State, goal: State, steps: Sequence[Step]) -> tuple[Validation, Plan]:
+def check_plan(
+    state: State, goal: State, steps: Iterable[Step | Action]
+) -> tuple[Validation, Plan]:
     """Validate ``steps``, and give their actions if they are valid.
 
     A step may name a block in any letter case, or as ``problem_text`` does, and may write
@@ -87,17 +89,15 @@ def check_plan(state: State, goal: State, steps: Sequence[Step]) -> tuple[Valida
     """
     names = pddl_names(blocks_of(state))
     spelt = {name: block for block, name in names.items()} | {fold(b): b for b in names}
-    steps = [
-        Step(name.replace("_", "-"), tuple(spelt.get(fold(arg), arg) for arg in args), line)
-        for name, args, line in steps
+    named = [
+        Step(step.name.replace("_", "-"), tuple(spelt.get(fold(arg), arg) for arg in step.args))
+        for step in steps
     ]
-    objects, wanted = (
-        dict.fromkeys(names, OBJECT),
-        Junction("and", tuple(map(Literal, sorted(goal)))),
-    )
+    objects = dict.fromkeys(names, OBJECT)
+    wanted = Junction("and", tuple(map(Literal, sorted(goal))))
     problem = Problem("", "", parse_domain(domain_text()), objects, state, {}, wanted, False)
-    verdict = validate(problem, steps)
-    plan = (SCHEMAS[step.name][0](*step.args) for step in steps)
+    verdict = validate(problem, named)
+    plan = (SCHEMAS[step.name][0](*step.args) for step in named)
     return verdict, tuple(plan) if verdict.valid else ()
 
 

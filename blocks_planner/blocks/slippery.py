@@ -20,10 +20,10 @@ MAX_BLOCKS = 7
 STRAY = 0.1
 
 
-def slippery_task(state: State, goal: State, drop: float, stray: float = STRAY) -> UncertainTask:
+def slippery_task(state: State, goal: State, drop: float) -> UncertainTask:
     """Each move drops its block with probability ``drop``, and a dropped block ends on the table.
 
-    The share ``stray`` of drops heads for one of the other blocks instead, each as likely as the
+    The share ``STRAY`` of drops heads for one of the other blocks instead, each as likely as the
     next, and lands on it if it was clear before the move.
     """
     blocks = blocks_of(state)
@@ -31,8 +31,6 @@ def slippery_task(state: State, goal: State, drop: float, stray: float = STRAY) 
         raise InputError(f"a policy is computed for at most {MAX_BLOCKS} blocks")
     if not 0 <= drop < 1:
         raise InputError(f"the drop probability must be at least 0 and below 1, not {drop:g}")
-    if not 0 <= stray <= 1:
-        raise InputError(f"the share of stray drops must be from 0 to 1, not {stray:g}")
 
     def slippery(action: Action) -> Operator:
         block, target = action.args[0], target_of(action)
@@ -43,14 +41,14 @@ def slippery_task(state: State, goal: State, drop: float, stray: float = STRAY) 
         table = frozenset({ontable(block)})
         outcomes = [
             Outcome(1 - drop, (Effect(action.add, action.delete),)),
-            Outcome(drop * (1 - stray), (lift, Effect(table))),
+            Outcome(drop * (1 - STRAY), (lift, Effect(table))),
         ]
         for other in blocks:
             if other != block:
                 free = frozenset({clear(other)})
                 lands = Effect(frozenset({on(block, other)}), free, when=Condition(true=free))
                 misses = Effect(table, when=Condition(false=free))
-                outcomes.append(Outcome(drop * stray / (len(blocks) - 1), (lift, lands, misses)))
+                outcomes.append(Outcome(drop * STRAY / (len(blocks) - 1), (lift, lands, misses)))
         return Operator(action.name, action.args, Condition(action.pre), tuple(outcomes))
 
     operators = [slippery(action) for action in ground(state, goal).actions]

@@ -9,6 +9,7 @@ from small_tasks import SUSSMAN, reaches_goal
 from blocks_planner.blocks.domain import state_of, towers_of
 from blocks_planner.blocks.hidden import hidden_task, ordinary_action
 from blocks_planner.blocks.htn import blocks_hierarchy
+from blocks_planner.blocks.pddl import check_plan
 from blocks_planner.blocks.slippery import drop_policy, intended_plan, slippery_task
 from blocks_planner.blocks.solve import plan_blocks
 from blocks_planner.episode.tasks import random_scenario
@@ -65,8 +66,15 @@ def test_rollouts_agree_with_the_value_of_six_blocks():
     assert abs(mean(costs) - result.cost) < 4 * stdev(costs) / len(costs) ** 0.5
 
 
-def test_the_value_of_sussman_has_a_closed_form():
-    result, _ = optimal_policy(slippery_task(SUSSMAN.init, SUSSMAN.goal, 0.2, stray=0))
+def test_a_planners_own_actions_can_be_checked():
+    plan = plan_blocks(SUSSMAN.init, SUSSMAN.goal).plan
+    assert check_plan(SUSSMAN.init, SUSSMAN.goal, plan)[1] == plan
+    assert check_plan(SUSSMAN.init, SUSSMAN.goal, plan[1:])[0].failed_step == 2
+
+
+def test_the_value_of_sussman_has_a_closed_form(monkeypatch):
+    monkeypatch.setattr("blocks_planner.blocks.slippery.STRAY", 0)
+    result, _ = optimal_policy(slippery_task(SUSSMAN.init, SUSSMAN.goal, 0.2))
     assert result.cost == pytest.approx(1 + 2 / 0.8)
 
 

@@ -1,5 +1,6 @@
 """Partial-order plans: the type, how a sequence becomes one, and their check."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -100,15 +101,21 @@ def check_partial_order(task: Task, plan: PartialOrderPlan) -> str | None:
     if any(i >= j for i, j in plan.orderings):
         return "an ordering runs against the numbering of the steps"
     earlier = _predecessors(len(steps), plan.orderings)
+    adding: dict[Atom, int] = defaultdict(int)
+    deleting: dict[Atom, list[int]] = defaultdict(list)
+    for i, step in enumerate(steps):
+        for atom in step.add:
+            adding[atom] |= 1 << i
+        for atom in step.delete - step.add:
+            deleting[atom].append(i)
     for j, step in enumerate(steps):
         for atom in sorted(step.pre):
-            adders = [i for i in members(earlier[j]) if atom in steps[i].add]
-            if not adders:
+            if not (adders := adding[atom] & earlier[j]):
                 return f"no step that must come before step {j}, {step}, adds {atom}"
-            for i, other in enumerate(steps):
-                threat = i != j and atom in other.delete - other.add and not earlier[i] >> j & 1
-                if threat and not any(earlier[adder] >> i & 1 for adder in adders):
-                    return f"step {i}, {other}, can delete {atom} before step {j}, {step}"
+            undone = union(earlier, adders)
+            for i in deleting[atom]:
+                if i != j and not earlier[i] >> j & 1 and not undone >> i & 1:
+                    return f"step {i}, {steps[i]}, can delete {atom} before step {j}, {step}"
     return None
 
 

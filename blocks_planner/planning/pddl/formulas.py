@@ -23,6 +23,8 @@ UNSUPPORTED = {
     }.items()
     for word in words.split()
 }
+DASHES = "\u2010\u2011\u2012\u2013\u2014\u2212"
+"""What slides and word processors make of a hyphen. It would pass for one more name."""
 
 
 def refusal(group: Group, kind: str, word: str, choices: Any) -> InputError:
@@ -42,6 +44,8 @@ def typed_list(
     rest = iter(items)
     for item in rest:
         word = group.word(item, "a name")
+        if word[0] in DASHES:
+            raise group.error(f"write the hyphen '-' before a type, not the dash '{word[0]}'", word)
         if not word.startswith("-"):
             if word.startswith("?") != variables or word == "?" or word.startswith(":"):
                 expected = "a ?variable" if variables else "a name"

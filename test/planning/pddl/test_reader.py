@@ -89,6 +89,7 @@ def test_mistakes_in_a_domain(old, new, message):
     [
         ("(:domain courier)", "(:domain post)", "2: this is for the domain 'post'"),
         ("town - place", "town - palace", "4: unknown type 'palace'"),
+        ("town - place", "town \N{EN DASH} place", "4: write the hyphen '-' before a type"),
         ("farm town - place", "farm town v - place", "4: 'v' is already declared"),
         ("(at v town)", "(at town v)", "5: in '(at town v)', 'town' is not of type parcel or"),
         ("(at v town)", "(at 5 (open))", "5: '(at 5 (...))' is not supported (timed literals)"),
