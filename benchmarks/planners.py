@@ -46,6 +46,8 @@ def cases(path: Path, use: str) -> Iterator[Case]:
             if row["use"] == use:
                 cost = int(row["optimal_cost"]) if row["optimal_cost"] else None
                 yield Case(path / row["domain"], path / row["problem"], cost)
+    elif not path.is_dir():
+        sys.exit(f"{path} does not exist")
     else:
         yield from (with_domain(p) for p in sorted(path.rglob("*.pddl")) if "domain" not in p.name)
 
