@@ -3,7 +3,7 @@
 import math
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, cast
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -21,6 +21,8 @@ FRAME, SLOW_FRAME, SURPRISE, ENDING = 0.07, 0.1, 2.2, 2.0
 """Seconds for which each kind of frame is shown."""
 LEAD_UP = 0.85
 MOST_FRAMES = 600
+MAX_COVERAGE, NO_DITHER = cast("tuple[Any, Any]", (1, 0))
+"""Pillow's numbers for these, since Ubuntu 22.04's release lacks the enums."""
 TONES = {
     "plain": ("#e7f0fb", "#1757a6"),
     "good": ("#dcf5e2", "#1d6b31"),
@@ -58,8 +60,8 @@ def write_gif(
     # One palette and no dithering leave most pixels unchanged, and those take no room.
     samples = [*frames[:: math.ceil(len(frames) / 16)], frames[-1]]
     sheet = Image.fromarray(np.vstack([np.asarray(frame) for frame in samples]))
-    palette = sheet.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
-    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    palette = sheet.quantize(255, MAX_COVERAGE, kmeans=2)
+    first, *rest = (frame.quantize(palette=palette, dither=NO_DITHER) for frame in frames)
     first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
 
 

@@ -22,9 +22,10 @@ KNOCK = """([url, protocol]) => new Promise(resolve => {
 
 def test_a_drop_is_recovered_on_the_page(tmp_path):
     (scenario := tmp_path / "markup.yaml").write_text(SCENARIO)
-    words = "run", scenario, "--view", "--speed", "2"
+    words = "run", scenario, "--view", "--speed", "0.005"
     with browser() as chrome, serving(*words) as (_, url):
         keeper = Visitor(url)  # The run would end before the page has loaded.
+        keeper.choose("2×")
         # Few pixels, since they are drawn without a GPU.
         context = chrome.new_context(viewport=LAPTOP, device_scale_factor=0.25)
         context.set_default_timeout(90_000)

@@ -65,7 +65,7 @@ def test_a_port_that_is_taken_gives_way_to_the_next(view):
 
 
 def test_the_controls_work_and_the_last_goal_is_scored():
-    with serving("run", "sussman", "--view", "--speed", "0.5", "--json") as (process, url):
+    with serving("run", "sussman", "--view", "--speed", "0.1", "--json") as (process, url):
         visitor = Visitor(url)
         visitor.choose("Pause")
         visitor.sees("paused")
