@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from rich.console import Console
 from rich.text import Text
 
-from blocks_planner.cli.plan import positive
+from blocks_planner.cli.methods import positive
 from blocks_planner.ros.terminal import printable
 
 STYLES = {"ok": "green", "warning": "yellow", "fault": "bold red"}

@@ -10,8 +10,7 @@ from rich.console import Console
 from rich.table import Table
 
 from blocks_planner.blocks.domain import SCHEMAS
-from blocks_planner.cli.methods import limits_of, scenario_of
-from blocks_planner.cli.plan import EXIT_STATUS, positive
+from blocks_planner.cli.methods import EXIT_STATUS, limits_of, positive, scenario_of
 from blocks_planner.errors import InputError
 from blocks_planner.planning.heuristics import HEURISTICS, lookup
 from blocks_planner.planning.methods.timing import MAX_UNITS, Timing, read_timing

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from blocks_planner.cli import operate
-from blocks_planner.cli.plan import positive
+from blocks_planner.cli.methods import positive
 from blocks_planner.control.messages import ACTIVE, Dispatch, Message, Plan, Status, Verdict
 from blocks_planner.control.narration import Narrator
 from blocks_planner.ros.terminal import printable

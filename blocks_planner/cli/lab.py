@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from blocks_planner.cli.plan import positive
+from blocks_planner.cli.methods import positive
 from blocks_planner.errors import InputError, unknown
 from blocks_planner.teaching import folders
 from blocks_planner.teaching.labs import LABS

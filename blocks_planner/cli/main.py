@@ -1,6 +1,8 @@
 """The ``blocks-planner`` command. Only the chosen command's module is imported."""
 
 import argparse
+import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -46,6 +48,8 @@ INSTALL = {
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit status: 0 done, 1 the answer is no, 2 bad input, 3 a limit was reached."""
     words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(
         prog="blocks-planner", description="Plan block towers and build them with a robot arm."
     )
@@ -66,6 +70,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         missing = (error.name or "").partition(".")[0]
         missing = "rclpy" if missing.endswith(("_msgs", "_srvs", "_interfaces")) else missing
         complaint = f"this needs {missing}: {INSTALL.get(missing, f'pip install {missing}')}"
+    except MemoryError:
+        print("error: out of memory", file=sys.stderr)
+        return 3
+    except BrokenPipeError:
+        # The reader has had enough. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except OSError as error:
         complaint = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     except KeyboardInterrupt:

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from typing import Any
 
-from blocks_planner.cli.methods import EXIT_STATUS, Answer, add_task, positive, respond, scenario_of
+from blocks_planner.cli.methods import Answer, add_task, positive, respond, scenario_of
 from blocks_planner.cli.progress import Display
 from blocks_planner.errors import InputError
 from blocks_planner.planning.pddl.plans import plan_text
@@ -13,8 +13,6 @@ from blocks_planner.planning.planners import HEURISTICS, PLANNERS
 from blocks_planner.planning.result import Result
 from blocks_planner.planning.search import TIES
 from blocks_planner.planning.watch import Watch
-
-__all__ = ["EXIT_STATUS", "configure", "main", "positive"]
 
 COMMANDS = ("conformant", "contingent", "mdp", "schedule")
 """Methods that are commands of their own, since they give more than a sequence."""

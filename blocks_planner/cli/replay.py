@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import track
 
 from blocks_planner.cli.audience import add_port, announce
-from blocks_planner.cli.plan import positive
+from blocks_planner.cli.methods import positive
 from blocks_planner.episode.recording import check_free, create, read_recording
 from blocks_planner.errors import InputError
 from blocks_planner.view.playback import Playback

@@ -9,8 +9,8 @@ from rich.console import Console
 from rich.text import Text
 
 from blocks_planner.cli import audience
+from blocks_planner.cli.methods import positive
 from blocks_planner.cli.operate import exit_status
-from blocks_planner.cli.plan import positive
 from blocks_planner.cli.trials import add_flags, trial_of
 from blocks_planner.control.messages import Message
 from blocks_planner.control.narration import Narrator

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 
-from blocks_planner.cli.plan import positive
+from blocks_planner.cli.methods import positive
 from blocks_planner.control.planex import MONITORS
 from blocks_planner.episode.campaign import RATES, Trial
 from blocks_planner.episode.options import Options

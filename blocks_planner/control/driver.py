@@ -54,10 +54,13 @@ def hazard(senses: Senses, trajectory: Trajectory, speed: float, lead: float = 0
 
 
 class Run:
-    """One trajectory under way. ``time`` is how far along it the arm was last measured."""
+    """One trajectory under way. ``time`` is how far along it the arm was last measured.
 
-    def __init__(self, trajectory: Trajectory, now: float) -> None:
-        self.trajectory, self.sent = trajectory, now
+    ``delay`` is the round trip to the controller: a guess, until the first motion has shown it.
+    """
+
+    def __init__(self, trajectory: Trajectory, now: float, delay: float) -> None:
+        self.trajectory, self.sent, self.delay = trajectory, now, delay
         self._times = np.append(np.arange(0, trajectory.duration, _SAMPLE), trajectory.duration)
         self._path = trajectory.at(self._times)[0]
         self._index = 0
@@ -77,18 +80,18 @@ class Run:
     def lead(self, now: float) -> float | None:
         """How far the path will have run on when a command sent now arrives. None if stuck."""
         moving = [(stamp, time) for stamp, time in self._history if time > 0.03]
-        # With no word from the arm, the best guess is that it runs as planned.
         unheard = now - self._history[-1][0]
         if len(moving) < 3:
-            return unheard + 0.02 if now - self.sent < 0.5 or unheard > 0.2 else None
+            # It is too early to tell, or there is no word: take it that the arm runs as planned.
+            due = now - self.sent - self.time
+            return due if due < self.delay + unheard + 0.15 else None
         (first, began), (last, _) = moving[0], moving[-1]
         stamp, time = next((point for point in moving[-2::-1] if point[0] < last - 0.15), moving[0])
         rate = min((self.time - time) / (last - stamp), 1.0)
         if rate < 0.05:
             return None
-        # The delay before the first motion showed is the round trip to the controller.
-        delay = float(np.clip(first - self.sent - began / rate, 0.0, 0.5))
-        return rate * (now - last + delay)
+        self.delay = float(np.clip(first - self.sent - began / rate, 0.0, 0.5))
+        return rate * (unheard + self.delay)
 
 
 class Driver:
@@ -114,7 +117,7 @@ class Driver:
         if reason := hazard(senses, trajectory, self.speed):
             raise Failure("unsafe_motion", f"a trajectory was withheld because {reason}")
         self._command(trajectory)
-        run = self._run = Run(trajectory, senses.now)
+        run = self._run = Run(trajectory, senses.now, self._arm.latency)
         measured = senses.measured
         while True:
             yield
@@ -155,7 +158,8 @@ class Driver:
             if not hazard(senses, along, 1.0, time - run.time + 2 * _SAMPLE):
                 stop = along
         self._command(stop)
-        self._quiet_at = senses.now + stop.duration + self._arm.latency
+        # An arm that has not begun to move may only be late, so it cannot yet count as at rest.
+        self._quiet_at = senses.now + stop.duration + max(run.delay, 0.3 * (run.time < 0.1))
 
     def rest(self) -> Procedure[None]:
         """Wait until the arm stands still."""

@@ -30,9 +30,9 @@ class Measures:
                 self.reactions.append(time - dropped)
         elif isinstance(message, Outcome) and dispatch and message.step_id == dispatch.step_id:
             if message.state == "done":
-                self._dispatch, self._answered = None, dropped
+                carried, self._dispatch, self._answered = dropped == self._answered, None, dropped
                 poses, order = self._simulator.world.poses(), dispatch.order
-                if order.block in poses and order.target in poses:
+                if carried and order.block in poses and order.target in poses:
                     self.placements.append(offset(poses[order.block], poses[order.target]))
 
     def in_reach(self) -> bool:

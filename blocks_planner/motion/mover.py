@@ -75,7 +75,10 @@ class Mover:
         grasps = self.grasps(scene.poses, to.block, q, obstacles)
         spent = list(islice(grasps, tried))
         for grasp in chain(islice(grasps, 5 * ROUTES), spent):
-            hold = hold_of(self.arm, self.chain.tool(grasp.q)[0], pose, self.size)
+            column = paths.Column(self.chain, grasp.q, self.size, back_out=False)
+            if column.height < self.size:
+                continue
+            hold = hold_of(self.arm, column.tool, pose, self.size)
             if cause == "no_grasp":
                 cause = "no_place"
                 obstacles.clear()
@@ -153,7 +156,12 @@ class Mover:
         """Those of ``frames`` that are in reach and free: the roomy ones, then the tight."""
         joints, solved = self.chain.solve(frames)
         seconds = np.abs(joints - q) / self.arm.velocity
-        order = np.argsort(costs + seconds.max(axis=1) + 0.1 * seconds.sum(axis=1), kind="stable")
+        # From a joint's limit the arm may be unable to lift the block that it has reached.
+        strained = (
+            np.minimum(joints - self.chain.lower, self.chain.upper - joints).min(axis=1) < 0.05
+        )
+        costs = costs + seconds.max(axis=1) + 0.1 * seconds.sum(axis=1) + 5 * strained
+        order = np.argsort(costs, kind="stable")
         left = [index for index in order if solved[index]]
         widths = list(widths or self.openings)
         for width, margin in [(widths[0], 4 * TIGHT), *((width, 1.5 * TIGHT) for width in widths)]:

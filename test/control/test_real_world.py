@@ -14,6 +14,7 @@ from blocks_planner.control.messages import (
     ArmCommand,
     Command,
     Dispatch,
+    Goal,
     GripperCommand,
     Joints,
     Outcome,
@@ -250,3 +251,11 @@ def play_on_a_bad_network(seed):
 @pytest.mark.parametrize("seed", range(10))
 def test_a_bad_network_causes_no_unsafe_command_no_false_success_and_no_hang(seed):
     assert play_on_a_bad_network(seed).status == "goal_reached"
+
+
+@pytest.mark.parametrize("after", [0.02, 0.1, 0.2, 0.3])
+def test_a_goal_may_be_replaced_before_a_late_arm_has_shown_any_motion(after):
+    episode = Played(SIMPLE, wire=lambda m: [(0.2, m)] if isinstance(m, ArmCommand) else None)
+    episode.until(lambda: episode.moved).wait(after).send(Goal("on(B, A)"))
+    episode.reach("goal_reached", 20)
+    assert "on(B, A)" in episode.truth
