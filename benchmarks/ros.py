@@ -4,6 +4,7 @@ Times are by the wall clock, as a listener on the topics sees them, so each line
 """
 
 import argparse
+import math
 import os
 import random
 import statistics
@@ -14,8 +15,9 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
 from ros_harness import isolate, system
+from std_msgs.msg import String
 
-from blocks_planner.control.messages import ArmCommand, Goal, Outcome, Plan, Status
+from blocks_planner.control.messages import ACTIVE, ArmCommand, Goal, Outcome, Plan, Status
 from blocks_planner.episode.campaign import Trial
 from blocks_planner.ros.episode import play
 from blocks_planner.ros.executables import MACHINES
@@ -63,6 +65,7 @@ def goal():
     with system() as ros:
         at_rest(ros, 10)
         ros.watch(ArmCommand)
+        ros.publisher("goal", String)  # Leaves this process's discovery out of the times.
         for _ in range(12):
             ros.operator.until(bool, 2.0)
             message = Goal(str(towers(rng.sample(names(10), 10), 4)))
@@ -124,14 +127,21 @@ def idle(seconds=10):
 
 
 def memory():
-    """Every goal takes one move."""
+    """Each fifth goal is reached. The others are replaced as soon as the arm is sent off."""
+    rng = random.Random(0)
     with system() as ros:
-        at_rest(ros, 4, 1, speed=8.0)
+        at_rest(ros, 4, 1, speed=3.0)
+        ros.watch(ArmCommand)
         for number in range(1, 201):
-            text = f"on(b0, b{1 + number % 3})" if number % 4 else "ontable(b0)"
-            ros.operator.send_goal(text)
-            ros.until(lambda: ros.last(Status).failed or ros.last(Status).status == "goal_reached")
-            assert not ros.last(Status).failed, ros.last(Status)
+            ros.operator.send_goal("on({}, {})".format(*rng.sample(names(4), 2)))
+            sent = len(ros.heard[ArmCommand]) if number % 5 else math.inf
+            ros.until(
+                lambda sent=sent: (
+                    len(ros.heard[ArmCommand]) > sent or ros.last(Status).status not in ACTIVE
+                )
+            )
+            if ros.last(Status).failed:
+                say(f"goal {number} failed", ros.last(Status).reason)
             if number in (20, 100, 200):
                 sizes = (f"{name} {megabytes(p):.1f} MB" for name, p in ros.processes.items())
                 say(f"after {number} goals", ", ".join(sizes))
