@@ -21,6 +21,8 @@ from blocks_planner.control.messages import ACTIVE, ArmCommand, Goal, Outcome, P
 from blocks_planner.episode.campaign import Trial
 from blocks_planner.ros.episode import play
 from blocks_planner.ros.executables import MACHINES
+from blocks_planner.ros.sim_node import MEDDLE
+from blocks_planner.sim.simulator import Meddle
 
 
 def names(count):
@@ -79,14 +81,15 @@ def drop():
     with system() as ros:
         ros.watch(ArmCommand, Outcome)
         ros.simulate(f"start: {towers(names(10), 1)}\ngoal: on(b0, b9)", 1.0)
+        ros.publisher("sim/meddle", String)
         for _ in range(10):
             ros.phase("carry")
             ros.operator.until(bool, 0.3)
-            times.append(until_command(ros, lambda: ros.call("sim/drop")))
+            times.append(until_command(ros, lambda: ros.send(Meddle("drop"), MEDDLE)))
             ros.until(lambda: ros.last(Outcome).state == "done")
             halt(ros)
             ros.call("sim/reset")
-    say("sim/drop to the braking trajectory, 10 blocks", spread(times))
+    say("drop to the braking trajectory, 10 blocks", spread(times))
 
 
 def answer():
