@@ -46,7 +46,7 @@ def start(given):
     actions = [
         launching.node("sim_node", given, simulator, REMAPPINGS, on_exit=on_simulator_exit),
         *launching.machine_nodes(given, machines, REMAPPINGS),
-        *launching.viewers(given, scene, REMAPPINGS, arm),
+        *launching.viewers(given, scene | {"speed": simulator["speed"]}, REMAPPINGS, arm),
     ]
     if given["perception"].lower() == "camera":
         actions.append(launching.node("camera_node", given, scene, REMAPPINGS))

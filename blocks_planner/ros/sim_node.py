@@ -43,7 +43,10 @@ from blocks_planner.ros.rivals import Rivals, signature
 from blocks_planner.ros.topics import RELIABLE, Topics, json_topic, standard_topics
 from blocks_planner.sim.simulator import PERIOD, Meddle, Refused, Simulator
 
-MEDDLE: Topics = {Meddle: json_topic("sim/meddle", Meddle)}
+MEDDLE: Topics = {
+    Meddle: json_topic("sim/meddle", Meddle),
+    Refused: json_topic("sim/refused", Refused),
+}
 FASTEST = 100
 LISTEN, LOOK = 1.0, 0.2
 """Seconds in which to discover a real arm before anything is published, and between later looks."""
