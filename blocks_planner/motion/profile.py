@@ -23,6 +23,9 @@ _NUMBERS = {
     "release_height": (0.0, 0.02),
 }
 _OPTIONAL = ("version", "extends", "base", "table", "ros", *_NUMBERS)
+_SIMULATED = ("default", "panda")
+"""These come with their URDFs, which the tests compare them with."""
+_LOWEST_HOME = 0.04
 _GRIPPER_FLAGS = ("fixed_jaw", "narrow")
 _GRIPPER_NUMBERS = {
     "speed": (0.001, 2.0),
@@ -94,7 +97,7 @@ def load_arm(name: str = "default", description: str | Path | None = None) -> Ar
     tool = profile_section(name, "tool", ["link"], ["position", "rpy"])
     options: dict[str, Any] = _numbers(fields, _NUMBERS)
     if "base" in fields:
-        options["base"] = read_frame(fields["base"].mapping(optional=["position", "rpy"]))
+        options["base"] = read_frame(fields["base"].mapping(optional=["position", "rpy"]), 3)
     if "table" in fields:
         options["table"] = read_table(fields["table"])
     with fields["urdf"].blamed():
@@ -108,29 +111,52 @@ def load_arm(name: str = "default", description: str | Path | None = None) -> Ar
         acceleration=fields["acceleration"].vector(len(joints), 0.01, 200),
         home=fields["home"].vector(len(joints)),
         tool_link=tool["link"].text(),
-        tool=read_frame(tool),
-        gripper=_gripper(name, known),
+        tool=read_frame(tool, 1),
+        gripper=_gripper(name, known, joints),
         region=_region(name),
         **options,
     )
     if not 5 <= len(joints) <= 7:
         raise fields["joints"].error("an arm needs 5, 6 or 7 joints, not counting the gripper")
-    with fields["joints"].blamed():
-        chain = chain_of(arm)
-    for joint, angle, low, high in zip(joints, arm.home, chain.lower, chain.upper, strict=True):
-        if not low <= angle <= high:
-            raise fields["home"].error(f"{joint} must be from {low:g} to {high:g} radians")
-    if (pointing := chain.tool(arm.home)[0, :3, 2])[2] > -0.7:
-        raise fields["home"].error(
-            f"at home the tool's z axis must point down, but it is {pointing.round(2).tolist()}; "
-            "check 'home' and the tool's 'rpy'"
-        )
+    if arm.tool_link not in (links := [joint.child for joint in known.values()]):
+        raise tool["link"].error(unknown("tool link", arm.tool_link, links))
+    _check_joints(arm, fields, known)
+    if description is not None or name not in _SIMULATED:
+        from blocks_planner.motion.fit import misfits  # Planning alone needs no PyBullet.
+
+        for key, cause in misfits(arm):
+            raise fields[key].error(cause)
     return arm
 
 
-def read_frame(fields: dict[str, Value]) -> Pose:
+def _check_joints(arm: Arm, fields: dict[str, Value], known: dict[str, urdf.Joint]) -> None:
+    with fields["joints"].blamed():
+        home = chain_of(arm).tool(arm.home)[0]
+    for name, angle, speed in zip(arm.joints, arm.home, arm.velocity, strict=True):
+        joint = known[name]
+        if not joint.lower <= angle <= joint.upper:
+            cause = f"{name} must be from {joint.lower:g} to {joint.upper:g} radians"
+            raise fields["home"].error(cause)
+        if speed > joint.velocity * 1.001:
+            cause = f"the URDF limits {name} to {joint.velocity:g} rad/s, not {speed:g}"
+            raise fields["velocity"].error(cause)
+    if (pointing := home[:3, 2])[2] > -0.7:
+        raise fields["home"].error(
+            "at home the tool's z axis must point down, but it is "
+            f"{(pointing.round(2) + 0).tolist()}; check 'home' and the tool's 'rpy'"
+        )
+    if home[2, 3] < _LOWEST_HOME:
+        raise fields["home"].error(
+            f"at home the tool must be well above the table, but it is at z = {home[2, 3]:.3f}; "
+            "check 'home', 'base' and 'tool'"
+        )
+
+
+def read_frame(fields: dict[str, Value], farthest: float = 20) -> Pose:
     """The frame of the optional keys ``position`` and ``rpy``."""
-    x, y, z = fields["position"].vector(3, -20, 20) if "position" in fields else (0.0, 0.0, 0.0)
+    x, y, z = (
+        fields["position"].vector(3, -farthest, farthest) if "position" in fields else (0.0,) * 3
+    )
     rpy = fields["rpy"].vector(3, -2 * math.pi, 2 * math.pi) if "rpy" in fields else (0, 0, 0)
     return Pose((x, y, z), from_rpy(*rpy))
 
@@ -159,13 +185,22 @@ def _numbers(fields: dict[str, Value], ranges: dict[str, tuple[float, float]]) -
     return {key: fields[key].number(*bounds) for key, bounds in ranges.items() if key in fields}
 
 
-def _gripper(name: str, known: dict[str, urdf.Joint]) -> Gripper:
+def _gripper(name: str, known: dict[str, urdf.Joint], joints: tuple[str, ...]) -> Gripper:
     fields = profile_section(
         name, "gripper", ["joint", "widths"], [*_GRIPPER_FLAGS, *_GRIPPER_NUMBERS]
     )
     joint = fields["joint"].text()
-    if joint not in known:
-        raise fields["joint"].error(unknown("joint", joint, known))
+    drivable = [
+        other.name
+        for other in known.values()
+        if other.kind != "fixed" and not other.mimic and other.name not in joints
+    ]
+    if not drivable:
+        raise fields["joint"].error("the URDF has no joint for a gripper; it must include one")
+    if joint in known and (leader := known[joint].mimic):
+        raise fields["joint"].error(f"{joint} only mimics {leader[0]}; name that one")
+    if joint not in drivable:
+        raise fields["joint"].error(unknown("gripper joint", joint, drivable))
     pairs = (pair.vector(2) for pair in fields["widths"].items())
     widths = sorted(((position, width) for position, width in pairs), key=lambda pair: pair[1])
     positions = [position for position, _ in widths]
@@ -175,6 +210,11 @@ def _gripper(name: str, known: dict[str, urdf.Joint]) -> Gripper:
             "give [joint position, width in metres] for the closed and the open gripper, and for "
             "any points between"
         )
+    low, high = known[joint].lower, known[joint].upper
+    rounding = 0.01 * (high - low)
+    if min(positions) < low - rounding or max(positions) > high + rounding:
+        cause = f"each pair starts with a position of {joint}, from {low:g} to {high:g}"
+        raise fields["widths"].error(cause)
     options = _numbers(fields, _GRIPPER_NUMBERS)
     options |= {key: fields[key].flag() for key in _GRIPPER_FLAGS if key in fields}
     gripper = Gripper(joint, tuple(widths), **options)

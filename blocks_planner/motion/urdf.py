@@ -24,6 +24,7 @@ class Joint(NamedTuple):
     axis: Vector
     lower: float
     upper: float
+    velocity: float
     mimic: tuple[str, float, float] | None
 
 
@@ -94,6 +95,7 @@ def _joint(element: ElementTree.Element) -> Joint:
         _vector(parts.get("axis", {}).get("xyz", "1 0 0")),
         max(lower, float(soft.get("soft_lower_limit", lower))),
         min(upper, float(soft.get("soft_upper_limit", upper))),
+        float(limit.get("velocity", 0)) or math.inf,  # CAD exporters write 0 for none
         (mimic["joint"], float(mimic.get("multiplier", 1)), float(mimic.get("offset", 0)))
         if mimic
         else None,
