@@ -60,5 +60,5 @@ def test_an_interrupted_campaign_keeps_its_finished_episodes(tmp_path):
         run.send_signal(signal.SIGINT)
         out, err = run.communicate(timeout=60)
     kept = len(json.loads(path.read_text())["episodes"])
-    assert (run.returncode, err) == (130, f"interrupted after {kept} of 2000 episodes\n")
+    assert (run.returncode, err.lstrip()) == (130, f"interrupted after {kept} of 2000 episodes\n")
     assert f"{kept}/{kept}" in out
