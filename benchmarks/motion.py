@@ -20,7 +20,7 @@ from blocks_planner.perception.cube import Array
 
 
 def stop_and_go(arm: Arm, start: Array, end: Array, height: float, size: float) -> float:
-    columns = [Column(chain_of(arm), q, size, back_out=False) for q in (start, end)]
+    columns = [Column(chain_of(arm), q, size) for q in (start, end)]
     lifts = [float(np.clip(height - column.floor, 0, column.height)) for column in columns]
     tops = [column.at(lift) for column, lift in zip(columns, lifts, strict=True)]
     paths = [np.vstack([c.up_to(lift), c.at(lift)]) for c, lift in zip(columns, lifts, strict=True)]

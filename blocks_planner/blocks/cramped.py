@@ -82,7 +82,7 @@ class _Search:
         self.wanted = Wanted(goal)
         self.estimate = _estimator(self.wanted, room.height)
         self.expanded = 0
-        self.bounds = f"a table with room for {room.spots} of at most {room.height} blocks each"
+        self.bounds = f"the table (spots: {room.spots}, greatest height: {room.height})"
 
     def optimal(self, towers: Towers) -> list[Move] | None:
         """A*. No plan is shorter than ``shortest``, so below it the search may follow h alone."""

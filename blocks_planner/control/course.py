@@ -52,7 +52,7 @@ class Course:
         if not self._judged or step != self.due or self.observed != self._expected:
             decision: Decision = "repeat" if step < self.due else "skip"
             decision = "continue" if step == self.due else decision
-            self.say(decision, self._why(f"step {step + 1} can be taken"), step)
+            self.say(decision, self._why(f"on to step {step + 1}"), step)
         self.due, self.done, self._expected = step, step, self.observed
 
     def begin(self, step: int) -> None:
@@ -61,11 +61,15 @@ class Course:
             self.due, self._expected = step + 1, progress(self._expected, self.plan[step])
         self._judged = False
 
+    def take_back(self, step: int) -> None:
+        """``step`` was never started, because something else has to be done first."""
+        self.due, self._expected, self._judged = step, self.observed, True
+
     def abandon(self) -> None:
         if self._stepwise and self.planned:
             self.say("continue", self._why("the next move depends on what is observed"))
         elif self.planned:
-            self.say("replan", self._why("the plan no longer reaches the goal"))
+            self.say("replan", self._why("no step of the plan fits"))
         self.plan, self.due, self.done, self._expected = (), 0, 0, None
 
     def finish(self) -> None:

@@ -220,7 +220,9 @@ class Pursuit:
         self._ended, self._shaken = self._senses.now, outcome.state != "done"
         course.mishap = outcome.reason or mishap
         if outcome.remedy is not None:
-            self._posture, self._shaken = posture, False
+            self._posture, self._shaken, course.mishap = posture, False, mishap
+            if place is not None:
+                course.take_back(place)
         elif order.block is None and outcome.cause != "stopped":
             self._posture = order
         if self._strategy.repairs or outcome.cause in FATAL:

@@ -30,7 +30,7 @@ def check_site(mover: Mover, scene: Scene, to: Destination) -> None:
     if not space.suits(xy, height, others):
         spots = islice(space.spots(scene.poses, xy, height, to.heights), 1)
         if any(space.suits(spot, height, others) for spot in spots):
-            why = f"a tower of {height} does not fit where it stands"
+            why = f"a tower of {height} needs a roomier spot"
             raise Failure("no_place", f"{foot} must move: {why}", set_aside(foot, why))
 
 

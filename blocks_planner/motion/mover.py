@@ -75,7 +75,7 @@ class Mover:
         grasps = self.grasps(scene.poses, to.block, q, obstacles)
         spent = list(islice(grasps, tried))
         for grasp in chain(islice(grasps, 5 * ROUTES), spent):
-            column = paths.Column(self.chain, grasp.q, self.size, back_out=False)
+            column = paths.Column(self.chain, grasp.q, self.size)
             if column.height < self.size:
                 continue
             hold = hold_of(self.arm, column.tool, pose, self.size)
@@ -136,7 +136,12 @@ class Mover:
         """The free grasps of ``block``, best first. What spoils the rest joins ``obstacles``."""
         for awkward in (False, True):
             frames, costs = grasp_frames(self.arm, poses[block], self.size, awkward)
-            yield from self.stances(poses, frames, costs, q, obstacles)
+            for stance in self.stances(poses, frames, costs, q, obstacles):
+                # The closed fingers must not also take hold of a neighbour, or of the block below.
+                if other := self.world.hit(stance.q, self.size, 1.5 * TIGHT, ignore=[block]):
+                    obstacles.append(other)
+                else:
+                    yield stance
 
     def grasps_squarely(self, poses: Mapping[str, Pose], block: str, q: Array) -> bool:
         """Whether ``block`` can be taken from straight above."""

@@ -13,8 +13,11 @@ from blocks_planner.perception.cube import Array
 
 TIGHT, WIDE = 0.001, 0.010
 """The clearance kept beside a grasp, and in transit."""
+SIDESTEP = 0.003
+"""How far a block moves away from one that it touches."""
 STEP = 0.035
 """Radians between the configurations that are checked."""
+_UPRIGHT = np.zeros(2)
 _LEVELS = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 5, 6, 7.5, 9, 10.5, 12, 14, 16, 18, 21])
 _BLENDS = ((0.0, 0.5), (0.5, 0.25), (0.85, 0.08))
 """How much of each column's spare height stays straight, and how much of the crossing is curved."""
@@ -56,17 +59,16 @@ class Leg(NamedTuple):
 class Column:
     """The configurations that raise the tool from ``q`` without turning it.
 
-    With ``back_out``, a tilted hand first withdraws along its own axis, away from what it avoids.
+    It starts at the slope ``lean`` in x and y, and is vertical after a block's height or two.
     """
 
-    def __init__(self, chain: Chain, q: Array, size: float, back_out: bool) -> None:
+    def __init__(self, chain: Chain, q: Array, size: float, lean: Array = _UPRIGHT) -> None:
         tool = chain.tool(q)[0]
         self.q, self.tool, self.floor = q, tool, float(tool[2, 3])
         heights = _LEVELS * size
         targets = np.tile(tool, (len(heights), 1, 1))
         targets[:, 2, 3] += heights
-        if back_out and tool[2, 2] < -0.5:
-            targets[:, :2, 3] += np.outer(size * np.tanh(_LEVELS), tool[:2, 2] / tool[2, 2])
+        targets[:, :2, 3] += np.outer(size * np.tanh(_LEVELS), lean)
         joints, solved = chain.solve(targets, q)
         joints[0], solved[0] = q, True
         solved[1:] &= np.abs(np.diff(joints, axis=0)).max(axis=1) < 0.8
@@ -99,8 +101,12 @@ def route(
     The hand may rub against ``brushed`` on its way up.
     """
     size, empty = world.size, held is None
-    # Fingers come and go along the hand, but a block goes straight up and down.
-    up, down = Column(world.chain, start, size, empty), Column(world.chain, goal, size, empty)
+    first = [] if held is None else _unstuck(world, start, held)
+    if first and not first[0].hit(world, widths, held):
+        start = first[0].path[-1]
+    else:
+        first = []
+    up, down = _column(world, start, held), _column(world, goal, held)
     # Fingers must rise past a block before they turn away, in case they have missed it.
     straights = (0.9 * size, 0.9 * size if empty else 0.3 * size)
     ignore = touched(world, start, widths[0], held).union(brushed)
@@ -119,7 +125,7 @@ def route(
             legs[-1] = legs[-1]._replace(spared=spared)
             hits = (leg.hit(world, widths, held) for leg in legs)
             if not (obstacle := next(filter(None, hits), "")):
-                return legs
+                return first + legs
         # No height helps if the way straight up or straight down is what is blocked.
         rising, falling = up.up_to(tops[0]), down.up_to(tops[1])
         ends = Leg(
@@ -140,7 +146,7 @@ def route(
 
 def rise(world: Collider, start: Array, width: float, height: float) -> Leg:
     """Straight up from ``start``, by ``height`` or as far as the arm can."""
-    column = Column(world.chain, start, world.size, True)
+    column = _column(world, start, None)
     height = min(height, column.height)
     path = np.vstack([column.up_to(height), column.at(height)])
     return Leg(path, np.full(len(path), TIGHT), len(path), len(path), touched(world, start, width))
@@ -164,6 +170,38 @@ def touched(world: Collider, q: Array, width: float, held: Array | None = None) 
     while (name := world.hit(q, width, 2 * TIGHT, held, names)) not in (None, ITSELF):
         names.add(str(name))
     return frozenset(names)
+
+
+def _column(world: Collider, q: Array, held: Array | None) -> Column:
+    """Fingers come and go along the hand. A block keeps off any that it would rub against."""
+    tool = world.chain.tool(q)[0]
+    if held is not None:
+        return Column(world.chain, q, world.size, _sidestep(world, tool @ held) / world.size)
+    if tool[2, 2] < -0.5:
+        return Column(world.chain, q, world.size, tool[:2, 2] / tool[2, 2])
+    return Column(world.chain, q, world.size)
+
+
+def _sidestep(world: Collider, block: Array) -> Array:
+    """A small step in x and y away from the blocks beside and above one with the frame ``block``."""
+    step = np.zeros(2)
+    for pose in world.poses.values():
+        away = (block[:3, 3] - pose.position) / world.size
+        if away[2] < 0.6 and 0.7 < math.hypot(*away[:2]) < 1.08:
+            step += away[:2]
+    return step * SIDESTEP / max(math.hypot(*step), 0.5)
+
+
+def _unstuck(world: Collider, start: Array, held: Array) -> list[Leg]:
+    """Lifted straight up beside a tower, a block would catch the next one's edge."""
+    tool = world.chain.tool(start)
+    step = _sidestep(world, tool[0] @ held)
+    tool[0, :2, 3] += step
+    q, solved = world.chain.solve(tool, start)
+    if not solved[0] or math.hypot(*step) < SIDESTEP / 2:
+        return []
+    path = direct(start, q[0]).path
+    return [Leg(path, np.full(len(path), -RUB), len(path), len(path))]
 
 
 def _arches(

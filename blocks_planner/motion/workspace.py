@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from blocks_planner.blocks.room import Room
 from blocks_planner.motion.arm import Arm
 from blocks_planner.motion.kinematics import chain_of
 from blocks_planner.motion.table import Table
-from blocks_planner.perception.cube import Array, about_z, transform
+from blocks_planner.perception.cube import Array
 from blocks_planner.perception.pose import Pose
 
 DOWN = np.diag([-1.0, 1.0, -1.0, 1.0])
@@ -55,12 +55,9 @@ class Workspace:
         if radius not in self._heights:
             angle = sum(self.arm.region.angle) / 2
             x, y = self.chain.centre + radius * np.array([math.cos(angle), math.sin(angle)])
-            levels = [(x, y, (level + 0.5) * self.size) for level in range(MAX_HEIGHT + 1)]
-            blocks = np.array([transform(Pose(xyz, about_z(angle))) for xyz in levels])
-            turned = blocks @ transform(Pose((0, 0, 0), about_z(math.pi)))
-            solved = self.chain.solve(np.vstack([blocks, turned]) @ DOWN)[1].reshape(2, -1)
+            solved = self._reaches([(x, y, (k + 0.5) * self.size) for k in range(MAX_HEIGHT + 1)])
             # The top block is carried in one level above its place.
-            self._heights[radius] = max(0, int(np.cumprod(solved.any(axis=0)).sum()) - 1)
+            self._heights[radius] = max(0, int(np.cumprod(solved).sum()) - 1)
         return self._heights[radius]
 
     def covers(self, pose: Pose) -> bool:
@@ -140,8 +137,22 @@ class Workspace:
 
     def _usable(self, spots: Array) -> Array:
         spots = spots[self._in_region(spots)]
-        kept = [self.table.holds(x, y, EDGE * self.size) for x, y in spots.tolist()]
-        return np.reshape([xy for xy in spots[np.array(kept, bool)] if self.tallest(xy)], (-1, 2))
+        spots = spots[[self.table.holds(x, y, EDGE * self.size) for x, y in spots.tolist()]]
+        low, lifted = (np.insert(spots, 2, level * self.size, axis=1) for level in (0.5, 1.5))
+        return spots[self._reaches(low) & self._reaches(lifted)]
+
+    def _reaches(self, points: ArrayLike) -> NDArray[np.bool_]:
+        """Whether the hand can be at each point, pointing down with its fingers side by side."""
+        frames = np.tile(DOWN, (len(np.reshape(points, (-1, 3))), 1, 1))
+        frames[:, :3, 3] = np.reshape(points, (-1, 3))
+        angles = self.polar(frames[:, :2, 3])[1]
+        solved = np.zeros(len(frames), bool)
+        for turn in (0.0, math.pi):
+            cos, sin = np.cos(angles + turn), np.sin(angles + turn)
+            frames[:, :2, :2] = np.array([[-cos, -sin], [-sin, cos]]).transpose(2, 0, 1)
+            if not solved.all():
+                solved[~solved] = self.chain.solve(frames[~solved])[1]
+        return solved
 
     def _pack(self, spots: Array, taken: Array, slack: float) -> Array:
         """Greedily, those of ``spots`` that keep their distance from ``taken`` and each other."""

@@ -19,7 +19,7 @@ GAP = 0.35
 BEARING = 0.08
 """An overlap narrower than this carries no weight: towers that touch are still two towers."""
 SAME_PLACE = 0.6
-UNSEEN_SECONDS = 1.0
+UNSEEN_SECONDS = 0.15
 
 
 class Scene(NamedTuple):

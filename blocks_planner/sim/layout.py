@@ -24,8 +24,8 @@ def lay_out(
     spots = workspace.vacant(given)[: len(unplaced)]
     if len(spots) < len(unplaced):
         raise InputError(
-            f"the start has {len(towers)} towers, but the arm has room for only "
-            f"{len(towers) - len(unplaced) + len(spots)} on this table"
+            f"within the arm's region this table has room for "
+            f"{len(towers) - len(unplaced) + len(spots)} of the start's {len(towers)} towers"
         )
     poses = dict(given)
     for tower, (x, y) in zip(unplaced, spots[np.argsort(workspace.polar(spots)[1])], strict=True):

@@ -124,6 +124,9 @@ class Simulator:
         self.world = World(arm, stage.table, stage.size, gui)
         self.periods = 0
         self.reset()
+        for block, pose in self._start.items():
+            if self.world.near_arm(pose, 0.0):
+                raise InputError(f"{block} starts inside the arm")
 
     @property
     def time(self) -> float:

@@ -37,6 +37,7 @@ def test_names_stay_text(tmp_path, capfd):
     [
         ("start: [[A]]\ngoal: on(A, Z)", [], "bad.yaml:2: in on(A, Z): unknown block 'Z'"),
         ("start: [[A]]\ngoal: clear(A)\nblock_size: 0.2", [], "this gripper takes blocks"),
+        ("start: [[A]]\ngoal: clear(A)\nposes: {A: [0, 0]}", [], "A starts inside the arm"),
         ("start: [[A]]\ngoal: clear(A)", ["--arm", "pando"], "did you mean 'panda'"),
         ("start: [[A]]\ngoal: clear(A)", ["--planner", "a*"], "unknown planner"),
     ],

@@ -131,7 +131,25 @@ def test_a_table_with_three_spots_is_planned_within_and_one_with_two_is_refused(
     assert (episode.run().status, episode.moved) == ("no_plan", False)
 
 
-@pytest.mark.parametrize("size", [0.025, 0.06])
+@pytest.mark.parametrize("size", [0.02, 0.06])
 def test_small_and_large_blocks_are_gripped_clear_of_the_table_and_the_palm(size):
     scenario = f"start: [[A, C], [B]]\ngoal: [[C, B, A]]\nblock_size: {size}"
     assert Played(scenario, arm="panda").run()[:3] == ("goal_reached", "", 3)
+
+
+@pytest.mark.parametrize("arm", ["default", "panda"])
+def test_a_block_is_lifted_from_against_a_tower_without_disturbing_it(arm):
+    scenario = "start: [[A, B, C], [D, E]]\ngoal: [[A, B, C], [E, D]]\n"
+    episode = Played(scenario + "poses: {A: [0.45, 0], D: [0.45, 0.04]}", arm=arm)
+    report = episode.run()
+    assert (report.status, report.replans) == ("goal_reached", 0)
+    assert report.blocks["C"].position == pytest.approx((0.45, 0, 0.1), abs=0.001)
+
+
+def test_wide_fingers_do_not_take_two_blocks_at_once():
+    assert staged("on(G11, G00)", "panda", **grid(3)).run().reached
+
+
+def test_a_block_taken_from_under_another_is_not_remembered_in_its_place():
+    scenario = "start: [[A, C], [B]]\ngoal: [[B, C]]\n"
+    assert Played(scenario + "faults: {events: [{move: 1, do: remove, block: A}]}").run().reached
