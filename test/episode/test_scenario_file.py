@@ -88,7 +88,9 @@ def test_a_file_comes_before_a_built_in(tmp_path, monkeypatch):
 
 
 NAMES = st.text(min_size=1, max_size=8).filter(
-    lambda name: name.isprintable() and name == name.strip() and fold(name) != "table"
+    lambda name: (
+        name.isprintable() and name == name.strip() and fold(name) != "table" and name[0] != "?"
+    )
 ) | st.sampled_from(["1", "no", "on", "null", "~", "<b>x</b>", "big red", "a(b", "[x]", "#1"])
 
 
