@@ -50,7 +50,7 @@ LIBRARIES = [
     "zstandard>=0.25",
 ]
 ROS_WHEELS = [
-    "ros-rclpy[fastrtps]",
+    "ros-rclpy[fastrtps]>=9.1.2",
     "ros-diagnostic-msgs",
     "ros-sensor-msgs",
     "ros-std-msgs",
