@@ -102,10 +102,7 @@ def route(
     """
     size, empty = world.size, held is None
     first = [] if held is None else _unstuck(world, start, held)
-    if first and not first[0].hit(world, widths, held):
-        start = first[0].path[-1]
-    else:
-        first = []
+    start = first[0].path[-1] if first else start
     up, down = _column(world, start, held), _column(world, goal, held)
     # Fingers must rise past a block before they turn away, in case they have missed it.
     straights = (0.9 * size, 0.9 * size if empty else 0.3 * size)
@@ -120,22 +117,16 @@ def route(
             min(up.height, max(least[0], ceiling - up.floor)),
             min(down.height, max(least[1], ceiling - down.floor)),
         )
-        for legs in _arches(world.chain, up, down, tops, straights):
+        for legs in _arches(world.chain, up, down, tops, straights, 0.0 if empty else RUB):
             legs[0] = legs[0]._replace(ignore=ignore)
             legs[-1] = legs[-1]._replace(spared=spared)
             hits = (leg.hit(world, widths, held) for leg in legs)
             if not (obstacle := next(filter(None, hits), "")):
                 return first + legs
         # No height helps if the way straight up or straight down is what is blocked.
-        rising, falling = up.up_to(tops[0]), down.up_to(tops[1])
-        ends = Leg(
-            np.vstack([rising, falling]),
-            np.full(len(rising) + len(falling), TIGHT),
-            len(rising),
-            len(rising),
-            ignore,
-            spared,
-        )
+        rising = up.up_to(tops[0])
+        shafts = np.vstack([rising, down.up_to(tops[1])])
+        ends = Leg(shafts, np.full(len(shafts), TIGHT), len(rising), len(rising), ignore, spared)
         if shaft := ends.hit(world, widths, held):
             return shaft
         ceiling = max(ceiling, min(up.floor + tops[0], down.floor + tops[1])) + size / 2
@@ -183,7 +174,7 @@ def _column(world: Collider, q: Array, held: Array | None) -> Column:
 
 
 def _sidestep(world: Collider, block: Array) -> Array:
-    """A small step in x and y away from the blocks beside and above one with the frame ``block``."""
+    """A small step in x and y for the frame ``block``, away from blocks beside and above it."""
     step = np.zeros(2)
     for pose in world.poses.values():
         away = (block[:3, 3] - pose.position) / world.size
@@ -196,9 +187,11 @@ def _unstuck(world: Collider, start: Array, held: Array) -> list[Leg]:
     """Lifted straight up beside a tower, a block would catch the next one's edge."""
     tool = world.chain.tool(start)
     step = _sidestep(world, tool[0] @ held)
+    if math.hypot(*step) < SIDESTEP / 2:
+        return []
     tool[0, :2, 3] += step
     q, solved = world.chain.solve(tool, start)
-    if not solved[0] or math.hypot(*step) < SIDESTEP / 2:
+    if not solved[0] or world.hit(q, world.size, 0.0, held):
         return []
     path = direct(start, q[0]).path
     return [Leg(path, np.full(len(path), -RUB), len(path), len(path))]
@@ -210,8 +203,12 @@ def _arches(
     down: Column,
     tops: tuple[float, float],
     straights: tuple[float, float],
+    rub: float,
 ) -> Iterator[list[Leg]]:
-    """Paths over the two tops, from the roundest and fastest to the squarest."""
+    """Paths over the two tops, from the roundest and fastest to the squarest.
+
+    A held block may come ``rub`` nearer than the margin, which is added back once it turns.
+    """
     a, b = up.at(tops[0]), down.at(tops[1])
     ends = chain.tool([a, b])[:, :2, 3]
     if math.dist(*ends) < straights[0]:
@@ -242,7 +239,7 @@ def _arches(
         path = np.vstack([rising, crossing, falling])
         margins = np.full(len(path), TIGHT)
         arriving = len(rising) + len(crossing)
-        margins[len(rising) : arriving] = np.minimum(TIGHT + 0.25 * away, WIDE)
+        margins[len(rising) : arriving] = np.minimum(TIGHT + 0.25 * away + rub * (away > 0), WIDE)
         yield [Leg(path, margins, len(rising), arriving)]
 
 
