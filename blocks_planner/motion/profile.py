@@ -137,7 +137,7 @@ def _check_joints(arm: Arm, fields: dict[str, Value], known: dict[str, urdf.Join
         if not joint.lower <= angle <= joint.upper:
             cause = f"{name} must be from {joint.lower:g} to {joint.upper:g} radians"
             raise fields["home"].error(cause)
-        if speed > joint.velocity * 1.001:
+        if 0 < joint.velocity * 1.001 < speed:
             cause = f"the URDF limits {name} to {joint.velocity:g} rad/s, not {speed:g}"
             raise fields["velocity"].error(cause)
     if (pointing := home[:3, 2])[2] > -0.7:

@@ -14,7 +14,10 @@ from blocks_planner.resources import share
 
 
 class Joint(NamedTuple):
-    """``mimic`` is the joint that this one follows, with a multiplier and an offset."""
+    """``mimic`` is the joint that this one follows, with a multiplier and an offset.
+
+    A ``velocity`` of 0 is no limit. Recordings store these fields, so a new one needs a default.
+    """
 
     name: str
     kind: str
@@ -24,8 +27,8 @@ class Joint(NamedTuple):
     axis: Vector
     lower: float
     upper: float
-    velocity: float
     mimic: tuple[str, float, float] | None
+    velocity: float = 0.0
 
 
 def locate(address: str, folder: Path) -> Path:
@@ -95,10 +98,10 @@ def _joint(element: ElementTree.Element) -> Joint:
         _vector(parts.get("axis", {}).get("xyz", "1 0 0")),
         max(lower, float(soft.get("soft_lower_limit", lower))),
         min(upper, float(soft.get("soft_upper_limit", upper))),
-        float(limit.get("velocity", 0)) or math.inf,  # CAD exporters write 0 for none
         (mimic["joint"], float(mimic.get("multiplier", 1)), float(mimic.get("offset", 0)))
         if mimic
         else None,
+        float(limit.get("velocity", 0)),
     )
 
 
