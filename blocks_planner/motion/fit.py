@@ -81,7 +81,7 @@ class _Hand:
             return
         width = self._size + 2 * gripper.tolerance
         faces = np.reshape([n for _, n in self._touching(width, gripper.tolerance + PLAY)], (-1, 3))
-        along_x, along_y, _ = (SQUARE < min(n.max(initial=0), -n.min(initial=0)) for n in faces.T)
+        along_x, along_y, _ = (min(n.max(initial=0), -n.min(initial=0)) > SQUARE for n in faces.T)
         if along_y:
             return
         if along_x:
