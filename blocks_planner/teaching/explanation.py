@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from blocks_planner.blocks.domain import ground, state_of
 from blocks_planner.blocks.solve import plan_blocks
@@ -105,7 +105,7 @@ def explain_problem(problem: Problem, study: Study) -> Explanation:
 def _explain(
     name: str, blocks: int, task: Task, study: Study, fallback: Callable[[], Result]
 ) -> Explanation:
-    def astar(expansions: int, **options: object) -> Result:
+    def astar(expansions: int, **options: Any) -> Result:
         limits = study.limits._replace(expansions=expansions)
         return solve(task, "astar", study.heuristic, limits=limits, ties=study.ties, **options)
 
