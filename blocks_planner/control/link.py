@@ -64,6 +64,7 @@ class Link:
             or (message.executor != last.executor and now - self._heard > SILENT_EXECUTOR)
         ):
             self.outcome, self._heard = message, now
+            self.serial = max(self.serial, message.serial)
         if self.gone:
             self.gone -= self.senses.tracker.tracks.keys()
         if dispatch and now - self._sent >= HEARTBEAT and not self._answered(dispatch):
@@ -106,6 +107,10 @@ class Link:
                 reason = alarm(outcome) if alarm else ""
             elif outcome and outcome.executor != dispatch.executor and dispatch.order != STOP:
                 reason = "the executor restarted"
+            elif outcome and outcome.step_id > dispatch.step_id:
+                # No stop in reply, or two monitors would answer each other without end.
+                reason = "another monitor gave an order"
+                return Outcome(0.0, 0, 0, "failed", cause="interrupted", reason=reason)
             if reason:
                 yield from self.halt()
                 return Outcome(0.0, 0, dispatch.step_id, "failed", cause="stopped", reason=reason)

@@ -218,6 +218,11 @@ class Outcome(Message):
     holding: str | None = None
     status: Status | None = None
 
+    @property
+    def serial(self) -> int:
+        """The highest number that the executor has had from any monitor."""
+        return max(self.step_id, self.status.serial if self.status else 0)
+
 
 @dataclass(frozen=True)
 class Verdict(Message):

@@ -105,7 +105,7 @@ class Monitor(Machine):
     def _recover(self, outcome: Outcome) -> None:
         """Take up the job as the executor last heard of it, unless told otherwise since."""
         link, old, self._recovered = self._link, outcome.status, True
-        link.serial = max(link.serial, old.serial if old else 0, outcome.step_id)
+        link.serial = max(link.serial, outcome.serial)
         if link.serial:
             link.serial += RESTART_GAP
         link.hear(outcome)

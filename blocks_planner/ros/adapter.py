@@ -3,12 +3,14 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from threading import Thread
 from typing import Any, Protocol
 
 from rclpy.duration import Duration
+from rclpy.exceptions import InvalidHandle
 from rclpy.node import Node
 
 from blocks_planner.control.messages import (
@@ -94,7 +96,8 @@ class Adapter:
     def post(self, message: Message) -> None:
         """Have ``message`` fed on the node's thread."""
         self._posted.append(message)
-        self._wake.trigger()
+        with suppress(InvalidHandle):  # A search may outlast its node.
+            self._wake.trigger()
 
     def emit(self, messages: Iterable[Message]) -> None:
         for message in messages:

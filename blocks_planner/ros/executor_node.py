@@ -5,12 +5,11 @@ import time
 from rclpy.node import Node
 
 from blocks_planner.control.executor import Executor
-from blocks_planner.control.messages import Outcome
 from blocks_planner.ros.machines import MachineAdapter, settings_of
 from blocks_planner.ros.rivals import require_alone
 
 
 def build(node: Node) -> MachineAdapter:
     machine = Executor(settings_of(node), started=time.time())
-    require_alone(node, Outcome)
+    require_alone(node, "executor")
     return MachineAdapter(node, machine)

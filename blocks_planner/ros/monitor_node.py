@@ -7,7 +7,7 @@ from typing import Any, get_args, get_type_hints
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
-from blocks_planner.control.messages import Command, Message, Status
+from blocks_planner.control.messages import Command, Message
 from blocks_planner.control.monitor import Monitor
 from blocks_planner.control.narration import Narrator
 from blocks_planner.ros.health import Problem
@@ -56,5 +56,5 @@ class MonitorAdapter(MachineAdapter):
 def build(node: Node) -> MonitorAdapter:
     attempts = bounded(node, "attempts", 8, 1000, "failures in a row with one block")
     monitor = Monitor(settings_of(node)._replace(attempts=attempts))
-    require_alone(node, Status)
+    require_alone(node, "monitor")
     return MonitorAdapter(node, monitor)

@@ -6,37 +6,41 @@ The simulator signs its joint states in their ``frame_id``, which that message h
 import time
 from uuid import uuid4
 
+from builtin_interfaces.msg import Time
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from blocks_planner.control.messages import HEARTBEAT, Message
 from blocks_planner.errors import InputError
 from blocks_planner.ros.process import spinner
-from blocks_planner.ros.topics import sensed, standard_topics
+from blocks_planner.ros.topics import LATCHED, LATCHED_HEARD
 
 SIGNATURE = "simulated_"
-RECENT = 1.0
+RECENT, USUAL_DISCOVERY = 1.0, 0.5
 
 
 def signature() -> str:
     return SIGNATURE + uuid4().hex[:8]
 
 
-def require_alone(node: Node, kind: type[Message]) -> None:
-    """Refuse to start if another node sends this heartbeat, as the two would fight for the arm.
+def require_alone(node: Node, role: str) -> None:
+    """Of two nodes in one ``role``, which would fight for the arm, the later raises ``InputError``.
 
-    The graph cannot tell: it lists a node that was killed for another 20 s.
+    It does so here or, if discovery is slow, while it spins. The graph cannot tell them apart: it
+    lists a node that was killed for another 20 s, whereas a latched claim ends with its process.
     """
-    topic = standard_topics()[kind]
-    beats: list[object] = []
-    ear = node.create_subscription(topic.type, topic.name, beats.append, sensed(1))
-    deadline = time.monotonic() + 3 * HEARTBEAT
+    seconds, nanoseconds = divmod(time.time_ns(), 10**9)
+
+    def compare(claim: Time) -> None:
+        if (0, 0) < (claim.sec, claim.nanosec) < (seconds, nanoseconds):
+            twin = f"another {role}_node is running in {node.get_namespace()}"
+            raise InputError(f"{twin}; end it, or use another namespace or ROS_DOMAIN_ID")
+
+    topic = f"claims/{role}"
+    node.create_subscription(Time, topic, compare, LATCHED_HEARD)
+    node.create_publisher(Time, topic, LATCHED).publish(Time(sec=seconds, nanosec=nanoseconds))
+    deadline = time.monotonic() + USUAL_DISCOVERY
     with spinner(node) as spin:
-        spin(lambda: beats or time.monotonic() > deadline)
-    node.destroy_subscription(ear)
-    if beats:
-        twin = f"another {node.get_name()} is running in {node.get_namespace()}"
-        raise InputError(f"{twin}; end it, or use another namespace or ROS_DOMAIN_ID")
+        spin(lambda: time.monotonic() > deadline)
 
 
 class Rivals:

@@ -36,7 +36,7 @@ from blocks_planner.ros.stamps import Stamps
 
 RELIABLE = QoSProfile(depth=20)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-_STATUS_HEARD = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+LATCHED_HEARD = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 MAX_GOAL = 100_000
 
 
@@ -84,7 +84,7 @@ def standard_topics(world_frame: str = "world") -> Topics:
         GripperCommand: _trajectory_topic("gripper_controller/joint_trajectory", GripperCommand),
         # Volatile, so that a monitor that restarts is not handed an old goal.
         Goal: Topic("goal", String, lambda goal: String(data=goal.text), _read_goal),
-        Status: json_topic("status", Status, LATCHED)._replace(heard=_STATUS_HEARD),
+        Status: json_topic("status", Status, LATCHED)._replace(heard=LATCHED_HEARD),
         Request: json_topic("plan_request", Request),
         Plan: json_topic("plan", Plan)._replace(read=_read_plan, sent=LATCHED),
         Dispatch: json_topic("dispatch", Dispatch),

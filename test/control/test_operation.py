@@ -129,6 +129,18 @@ def test_a_restart_revives_no_cancelled_goal_and_ends_no_pause(machine, command,
     assert episode.wait(8).status.status == ("goal_reached" if command == "pause" else status)
 
 
+@pytest.mark.parametrize("machine", [Monitor, Executor])
+def test_the_work_goes_on_after_a_twin_has_come_and_gone(machine):
+    episode = Played("start: [[A], [B], [C]]\ngoal: [[A, B, C]]").during("carry", 0.2)
+    episode.observers.append(measures := Measures(episode.simulator))
+    twin = machine(episode.settings(), **({"started": episode.time} if machine is Executor else {}))
+    episode.parties.append(twin)
+    episode.wait(1.0).parties.remove(twin)
+    episode.send(*twin.handle(Shutdown()))
+    assert episode.reach("goal_reached", 20).reached
+    assert max(measures.placements) < 0.003
+
+
 @pytest.mark.parametrize(
     ("machine", "status"), [(Executor, "executor_silent"), (Planner, "planner_silent")]
 )

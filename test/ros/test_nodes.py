@@ -9,6 +9,7 @@ import pytest
 
 pytest.importorskip("rclpy", reason="needs ROS 2, or the ros extra")
 
+from builtin_interfaces.msg import Time
 from rclpy.node import Node
 from ros_harness import isolate, system
 from sensor_msgs.msg import JointState
@@ -152,6 +153,19 @@ def test_a_restart_neither_ends_a_pause_nor_revives_a_goal():
         ros.start("executor_node")
         assert ros.exit_status("executor_node") == 2
         assert "another executor_node is running" in ros.log()
+
+
+def test_a_twin_that_finds_the_first_executor_late_brakes_and_leaves():
+    with system() as ros:
+        ros.watch(ArmCommand, Joints)
+        claims = collect(ros, Time, "claims/executor", LATCHED)
+        ros.simulate(APART, speed=0.5)
+        end = ros.last(ArmCommand).positions[-1]
+        earlier = Time(sec=claims[0].sec - 1)
+        ros.publisher("claims/executor", Time, LATCHED, subscribers=2).publish(earlier)
+        assert ros.exit_status("executor_node") == 2
+        ros.until(lambda: len(ros.heard[ArmCommand]) == 2)
+        assert ros.last(ArmCommand).positions[-1] != pytest.approx(end, abs=0.05)
 
 
 @pytest.mark.parametrize(
