@@ -112,6 +112,11 @@ class Visitor:
     def made(self, kind):
         return [message for message in self.heard if message["type"] == kind]
 
+    def label(self, text):
+        """The name of the scene's node with that label, once it is drawn."""
+        labels = partial(self.made, "LabelMessage")
+        return self.until(lambda: [m["name"] for m in labels() if m["props"]["text"] == text])[0]
+
     def choose(self, option):
         """Press the button, or pick the menu's entry, of that name."""
         self._set(lambda props: option in props.get("options", ()), option)

@@ -33,7 +33,7 @@ def test_the_node_shows_and_steers_a_simulation():
         visitor.choose("Drop it now")
         ros.simulate(TASK, speed=1.0)
         steer(visitor)
-        assert {label["props"]["text"] for label in visitor.made("LabelMessage")} >= {"A", "B"}
+        assert visitor.label("A") != visitor.label("B")
         client = ros.node.create_client(GetParameters, "sim_node/get_parameters")
         ros.until(client.service_is_ready)
         reply = client.call_async(GetParameters.Request(names=["speed"]))

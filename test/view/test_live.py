@@ -70,11 +70,10 @@ def test_the_controls_work_and_the_last_goal_is_scored():
         visitor.choose("Pause")
         visitor.sees("paused")
         visitor.look_from((1, 0, 1))  # From there, the drag below ends over (0.4, 0.25).
-        node = next(m["name"] for m in visitor.made("LabelMessage") if m["props"]["text"] == "B")
         visitor.send(
             "SceneNodeDragMessage",
             phase="end",
-            name=node.removesuffix("/label"),
+            name=visitor.label("B").removesuffix("/label"),
             instance_index=None,
             start_position=(0, 0, 0),
             end_position=(0.7, 0.125, 0.51),
