@@ -10,7 +10,11 @@ ctypedef pair[long long, int] Ranked
 
 cdef struct Wait:
     long long offer
-    int missing
+    int missing, action
+
+
+cdef struct Edge:
+    int other, added, cost, action
 
 
 cdef class Dominance:
@@ -24,10 +28,13 @@ cdef class Dominance:
 
 cdef class HAdd(Relaxed):
     cdef vector[Wait] fresh, waits
+    cdef vector[vector[Edge]] edges
+    cdef vector[long long] settled
     cdef vector[int] ready, supporter, chosen
 
     cdef int evaluate(self, word* states, int total, double* values) except -1 nogil
     cdef int explore(self, word* state, bint whole) except -1 nogil
+    cdef int offer(self, long long cost, int atom, int action) except -1 nogil
     cdef long long relaxed_plan(self) except -1 nogil
 
 

@@ -1,7 +1,7 @@
 """hadd and hFF."""
 
 import cython
-from cython.cimports.blocks_planner.planning.kernel.additive import Ranked, Wait
+from cython.cimports.blocks_planner.planning.kernel.additive import Edge, Ranked, Wait
 from cython.cimports.blocks_planner.planning.kernel.relaxed import Relaxed, unreached
 from cython.cimports.blocks_planner.planning.kernel.space import Rows, Space
 from cython.cimports.libc.math import INFINITY
@@ -70,23 +70,36 @@ class HAdd(Relaxed):
 
     An atom costs 0 if it holds, and otherwise the least, over the actions that add it, of the
     action's cost plus the sum of its preconditions' costs. That action is the atom's supporter.
+
+    A large action counts its preconditions off as they are settled. A small one needs no counter,
+    which is far quicker: it is an edge from each of its preconditions that looks up the other.
     """
 
     def __init__(self, space: Space) -> None:
         super().__init__(space)
         adders: Rows = Rows(map(Dominance(self).useful, space.paced(range(self.finished + 1))))
         self.add = adders.inverted(self.total_actions)
-        self.readers = Rows(
-            self.pre.row(a) if self.add.start[a] < self.add.start[a + 1] else ()
-            for a in space.paced(range(self.total_actions))
-        ).inverted(self.finished + 1)
-        for action in range(self.total_actions):
-            needed: cython.int = self.pre.start[action + 1] - self.pre.start[action]
-            self.fresh.push_back(Wait(self.base_cost[action], needed))
         self.ready.resize(self.total_actions + 1)
         self.supporter.resize(self.finished + 1)
         self.preferred.resize(self.total_actions)
         self.advises = True
+        self.edges.resize(self.finished + 1)
+        counted: list = []
+        action: cython.int
+        for action in space.paced(range(self.total_actions)):
+            first: cython.int = self.pre.start[action]
+            needed: cython.int = self.pre.start[action + 1] - first
+            adds: cython.int = self.add.start[action + 1] - self.add.start[action]
+            if adds and (needed > 2 or adds > 2):
+                self.fresh.push_back(Wait(self.base_cost[action], needed, action))
+                counted.append(self.pre.row(action))
+                continue
+            for k in range(self.add.start[action], self.add.start[action + 1]):
+                for i in range(needed):
+                    other = self.pre.items[first + 1 - i] if needed == 2 else self.always
+                    edge: Edge = Edge(other, self.add.items[k], self.base_cost[action], action)
+                    self.edges[self.pre.items[first + i]].push_back(edge)
+        self.readers = Rows(space.paced(counted)).inverted(self.finished + 1)
 
     def atom_costs(self, state: frozenset) -> dict:
         """The cost of each atom that can be reached."""
@@ -108,33 +121,43 @@ class HAdd(Relaxed):
         for i in range(self.begin(state)):
             self.supporter[self.listed[i]] = -1
         self.waits = self.fresh
+        self.settled.assign(self.finished + 1, unreached())
+        self.settled[self.always] = 0
         waits: cython.pointer(Wait) = self.waits.data()
         cost: cython.p_longlong = self.cost.data()
+        settled: cython.p_longlong = self.settled.data()
         readers: cython.p_int = self.readers.items.data()
         listed: cython.p_int = self.ready.data()
         while whole or cost[self.finished] == unreached():
             atom: cython.int = self.queue.pop()
             if atom < 0:
                 break
-            settled: cython.longlong = cost[atom]
-            if settled < self.queue.cost:
+            own: cython.longlong = cost[atom]
+            if own < self.queue.cost:
                 continue
+            settled[atom] = own
+            for edge in self.edges[atom]:
+                if own + edge.cost + settled[edge.other] < cost[edge.added]:
+                    self.offer(own + edge.cost + settled[edge.other], edge.added, edge.action)
             ready: cython.int = 0  # gathered without a branch, which would be hard to predict
             for i in range(self.readers.start[atom], self.readers.start[atom + 1]):
-                action: cython.int = readers[i]
-                waits[action].missing -= 1
-                waits[action].offer += settled
-                listed[ready] = action
-                ready += waits[action].missing == 0
+                waiting: cython.int = readers[i]
+                waits[waiting].missing -= 1
+                waits[waiting].offer += own
+                listed[ready] = waiting
+                ready += waits[waiting].missing == 0
             for i in range(ready):
-                action = listed[i]
-                # Sums can double with every layer, so they are capped far below overflow.
-                offer: cython.longlong = min(waits[action].offer, unreached() >> 22)
-                for k in range(self.add.start[action], self.add.start[action + 1]):
-                    added: cython.int = self.add.items[k]
-                    if offer < cost[added]:
-                        cost[added], self.supporter[added] = offer, action
-                        self.queue.push(offer, added)
+                wait: Wait = waits[listed[i]]
+                for k in range(self.add.start[wait.action], self.add.start[wait.action + 1]):
+                    if wait.offer < cost[self.add.items[k]]:
+                        self.offer(wait.offer, self.add.items[k], wait.action)
+        return 0
+
+    def offer(self, cost, atom, action):
+        cost = min(cost, unreached() >> 22)  # Sums can double with every layer.
+        if cost < self.cost[atom]:
+            self.cost[atom], self.supporter[atom] = cost, action
+            self.queue.push(cost, atom)
         return 0
 
     def relaxed_plan(self):
