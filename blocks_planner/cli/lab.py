@@ -1,6 +1,7 @@
 """``lab list``, ``start``, ``check`` and ``run`` for students, and ``grade`` for instructors."""
 
 import json
+import os
 import shlex
 import sys
 from argparse import ArgumentParser, Namespace
@@ -135,7 +136,9 @@ def run(args: Namespace) -> int:
     from blocks_planner.episode.scenario_file import load_scenario
 
     lab, variant, code = _work(args)
-    scenario = load_scenario(args.scenario or str(args.folder / folders.SCENARIO))
+    scenario = load_scenario(
+        args.scenario or os.path.relpath(code.path.with_name(folders.SCENARIO))
+    )
     if scenario.hidden:
         raise InputError(
             "the labs need every block's name to be seen, and this scenario hides some"
@@ -185,9 +188,11 @@ def _lab(name: str) -> Lab:
 
 
 def _work(args: Namespace) -> tuple[Lab, str, Submission]:
-    lab, variant = folders.identify(args.folder)
-    if not (path := args.folder / lab.file).is_file():
-        again = f"blocks-planner lab start {lab.name} {shlex.quote(str(args.folder))}"
+    lab, variant = folders.identify(folder := folders.locate(args.folder))
+    if args.folder.is_file() and args.folder.suffix == ".py" and args.folder.name != lab.file:
+        raise InputError(f"only {lab.file} is read; put your code there", str(args.folder))
+    if not (path := folder / lab.file).is_file():
+        again = f"blocks-planner lab start {lab.name} {shlex.quote(str(folder))}"
         raise InputError(f"this file is missing; for a fresh one, run: {again}", str(path))
     return lab, variant, Submission(path, args.time_limit, each=args.action is run)
 

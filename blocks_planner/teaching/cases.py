@@ -15,7 +15,7 @@ from blocks_planner.episode.tasks import block_names, random_towers
 from blocks_planner.planning.planners import solve
 from blocks_planner.planning.strips import Action, Atom, Plan, State, Task, applicable, progress
 from blocks_planner.sim.faults import Faults
-from blocks_planner.teaching.mistakes import Mistake, example, show, spelt, towers_text
+from blocks_planner.teaching.mistakes import Mistake, example, show, spelt, towers_text, typed
 
 
 def letters(text: str) -> State:
@@ -108,11 +108,14 @@ def about(task: Task, start: str = "init", goal: bool = True) -> AbstractContext
 
 def valid_plan(task: Task, value: object, function: str) -> Plan:
     """``value``, if it is a list of the task's actions that reaches the goal."""
-    if not isinstance(value, list | tuple) or not all(isinstance(a, Action) for a in value):
-        raise Mistake(f"{function} must return a list of actions", returned=value)
+    if not isinstance(value, list | tuple):
+        raise Mistake(f"{function} must return a list of actions", returned=typed(value))
     state, known = task.init, set(task.actions)
     with example(returned=value):
         for number, action in enumerate(value, 1):
+            if not isinstance(action, Action):
+                found = f"item {number} is {typed(action)}"
+                raise Mistake(f"{function} must return a list of actions, but {found}")
             if action not in known:
                 raise Mistake(f"step {number}, {action}, is not one of the task's actions")
             if missing := action.pre - state:

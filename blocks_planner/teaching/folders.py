@@ -46,6 +46,17 @@ def start(lab: Lab, folder: Path, variant: str | None) -> dict[str, bool]:
     return written
 
 
+def locate(path: Path) -> Path:
+    """The lab's folder that a student means: by itself, a file in it, or the lab's name."""
+    named = [f"lab-{path}", f"../lab-{path}"] if str(path) in LABS else []
+    for folder in (path.parent if path.is_file() else path, *map(Path, named)):
+        if (folder / LABEL).is_file():
+            return folder
+    if below := sorted(str(label.parent) for label in path.glob(f"*/{LABEL}")):
+        raise InputError(f"no {LABEL} here; name a lab's folder: {', '.join(below[:6])}", str(path))
+    return path
+
+
 def identify(folder: Path) -> tuple[Lab, str]:
     """The lab and the variant that ``folder`` was started with."""
     if not (folder / LABEL).is_file():

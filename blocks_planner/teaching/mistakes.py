@@ -19,11 +19,17 @@ class Mistake(Exception):
         self.facts = _shown(facts)
 
 
+class LoadingMistake(Mistake):
+    """The file fails before any function is called, so no example is to blame."""
+
+
 @contextmanager
 def example(**facts: object) -> Iterator[None]:
     """Add the inputs to any mistake that is found inside, a crash included."""
     try:
         yield
+    except LoadingMistake:
+        raise
     except Mistake as mistake:
         mistake.facts = _shown(facts) | mistake.facts
         raise
@@ -63,7 +69,7 @@ def show(value: Any) -> str:
 def as_atoms(value: object, function: str) -> State:
     """``value``, if it is a set of atoms."""
     if not isinstance(value, frozenset):
-        raise Mistake(f"{function} must return a set of atoms", returned=_typed(value))
+        raise Mistake(f"{function} must return a set of atoms", returned=typed(value))
     for atom in sorted(value, key=repr):
         if not (isinstance(atom, Atom) and isinstance(atom.args, tuple)):
             raise Mistake(f"{function} returned a set with {atom!r} in it, which is no Atom")
@@ -85,10 +91,11 @@ def as_step(value: object, last: int) -> int | None:
     """``value``, if it is what ``choose`` may answer about a plan of ``last`` steps."""
     if value is None or (type(value) is int and 0 <= value <= last):
         return value
-    raise Mistake(f"choose must return None or an int from 0 to {last}", returned=_typed(value))
+    raise Mistake(f"choose must return None or an int from 0 to {last}", returned=typed(value))
 
 
-def _typed(value: object) -> str:
+def typed(value: object) -> str:
+    """With its type, for a value that may look just like the right one."""
     return "None" if value is None else f"the {type(value).__name__} {show(value)}"
 
 

@@ -13,7 +13,7 @@ from time import monotonic
 from typing import Any
 
 from blocks_planner.teaching import wire
-from blocks_planner.teaching.mistakes import Mistake
+from blocks_planner.teaching.mistakes import LoadingMistake, Mistake
 
 TIME_LIMIT = 10.0
 PATIENCE, START_UP = 3, 2.0
@@ -55,7 +55,7 @@ class Submission:
         if self._worker is None and not self._unloadable:
             self._start()
         if self._unloadable:
-            raise Mistake(self._unloadable)
+            raise LoadingMistake(self._unloadable)
         callback = next(filter(callable, args), None)
         return self._ask(name, [wire.CALLBACK if callable(a) else a for a in args], callback)
 

@@ -6,6 +6,7 @@ import signal
 import sys
 import traceback
 from importlib.machinery import SourceFileLoader
+from linecache import getline
 from multiprocessing.connection import Connection
 from time import process_time
 from types import ModuleType
@@ -91,18 +92,29 @@ def _confine(folder: str) -> None:
 
 
 def _describe(error: BaseException, folder: str) -> str:
-    """What happened, and the innermost line of the student's own files."""
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if os.path.dirname(frame.filename) == folder]
+    """What happened, and at which line of the student's own files."""
+    lines = [
+        # The timer can strike on a loop's jump, which has no line.
+        (frame.f_code.co_filename, line or frame.f_code.co_firstlineno)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if os.path.dirname(frame.f_code.co_filename) == folder
+    ]
+    cause = str(error)[:300]
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        cause, lines = error.msg, [(error.filename, error.lineno)]
     place = ""
-    if own:
-        place = f" ({os.path.basename(own[-1].filename)}, line {own[-1].lineno}: {own[-1].line})"
+    if lines:
+        # Of a search that never ends, the helper that it happened to be in says nothing.
+        path, line = lines[0 if isinstance(error, OutOfTime) else -1]
+        place = f" ({os.path.basename(path)}, line {line}: {getline(path, line).strip()[:300]})"
     if isinstance(error, OutOfTime):
         return place
     if isinstance(error, NotImplementedError):
         return f"is not written yet{place}"
     if isinstance(error, SystemExit):
         return f"called sys.exit, where it should return{place}"
+    if isinstance(error, EOFError) and "input(" in place:
+        return f"called input(), but nobody is there to answer{place}"
     if isinstance(error, MemoryError):
         return f"needed more than {MEGABYTES} MB{place}"
-    return f"raised {type(error).__name__}: {str(error)[:300]}{place}"
+    return f"raised {type(error).__name__}: {cause}{place}"

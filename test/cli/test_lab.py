@@ -67,6 +67,18 @@ def test_bad_input_names_the_cause(lab, words, cause):
     assert (status, output) == (2, "") and cause in error
 
 
+def test_check_finds_the_folder_that_the_student_means(lab, tmp_path, monkeypatch):
+    lab("start", "search")
+    assert "name a lab's folder: lab-search" in lab("check")[2]
+    assert "0 of 100" in lab("check", "search")[1]
+    monkeypatch.chdir("lab-search")
+    assert "0 of 100" in lab("check", "search.py")[1]
+    assert "bfs is not written yet" in lab("run", "search")[1]
+    assert "no lab.yaml here" in lab("check", "astar")[2]
+    shutil.copy(SOLUTIONS / "search.py", "second_try.py")
+    assert "only search.py is read" in lab("check", "second_try.py")[2]
+
+
 def test_check_gives_a_counter_example_and_then_full_marks(lab, tmp_path):
     path = solved("search", tmp_path)
     edit(path, "return None", "print('debugging'); return []")

@@ -33,7 +33,7 @@ MISTAKES = {
         ("queue.popleft()", "queue.pop()", "shortest plans", "is possible"),
         ("goal <= state", "goal == state", "shortest plans", "but there is a plan"),
         ("return paths[state]", "return paths[state][::-1]", "shortest plans", "reverse order"),
-        ("paths[state]\n", "list(map(str, paths[state]))\n", "shortest plans", "list of actions"),
+        ("paths[state]\n", "list(map(str, paths[state]))\n", "shortest plans", "1 is the str"),
         ("return paths[state]", "return paths[state] or None", "edge cases", "the plan is []"),
         ("return None", "return []", "edge cases", "must return None"),
     ],
@@ -58,6 +58,7 @@ MISTAKES = {
         ),
         ("h(after)", "h(after, goal)", "cheapest plans", "h takes one argument"),
         ("cost + h(after)", "cost + 0 * h(after)", "guided by h", "never generates"),
+        ("cost + h(after)", "cost", "guided by h", "on each state that it queues"),
     ],
     "pddl": [
         (
@@ -166,6 +167,12 @@ def test_a_wrong_problem_is_named(old, new, complaint, tmp_path):
     edit(tmp_path / "problem.pddl", old, new)
     *domain, problem = all_marks("pddl", path)
     assert complaint in problem.message and not any(one.message for one in domain)
+
+
+def test_a_file_that_does_not_load_blames_no_example(tmp_path):
+    edit(path := solved("search", tmp_path), "action.delete", "action.del")
+    for one in all_marks("search", path):
+        assert "action.del) | action.add" in one.message and not one.example
 
 
 def test_each_stacking_rule_has_a_solution_that_fits_no_other(tmp_path):

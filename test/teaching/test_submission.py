@@ -43,7 +43,7 @@ def test_values_cross_the_wire_unchanged(value):
         ("os._exit(0)", "ended its process"),
         ("raise KeyboardInterrupt", "raised KeyboardInterrupt"),
         ("f()", "raised RecursionError"),
-        ("input()", "raised EOFError"),
+        ("input()", "nobody is there to answer"),
         ("bytearray(2**32)", "needed more than"),
         ("return (x for x in [])", "a value of type generator"),
         ("while True: pass", "time limit of 0.3 s (work.py, line 3"),
@@ -61,6 +61,12 @@ def test_a_failed_call_does_not_spoil_the_next(load, body, complaint, monkeypatc
         assert complaint in str(caught.value)
         code.renew()
         assert code.call("g") == 7
+
+
+def test_a_loop_that_never_ends_is_placed_in_the_function_that_was_called(load):
+    text = "def g():\n    while True: pass\ndef f():\n    g()"
+    with load(text, 0.1) as code, pytest.raises(Mistake, match=r"line 4: g\(\)"):
+        code.call("f")
 
 
 def test_calls_share_the_time_of_their_check(load):

@@ -109,8 +109,8 @@ def check_guided(trial: Trial) -> None:
         inner = [state for state, g in cases.distances(task).items() if g + h(state) <= cost]
         needed = {progress(s, a) for s in inner for a in task.actions if applicable(s, a)}
         with cases.about(task):
-            if not (asked := _search(trial, task, "hmax")):
-                raise Mistake("astar never called h")
+            if not (asked := _search(trial, task, "hmax")) - {task.init}:
+                raise Mistake("astar must call its argument h on each state that it queues")
             if extra := asked - needed - {task.init}:
                 raise Mistake(
                     f"astar reached {len(extra)} states that A* never generates; "

@@ -11,7 +11,7 @@ from blocks_planner.teaching import cases
 from blocks_planner.teaching.driving import student_solver
 from blocks_planner.teaching.kit import actions_for
 from blocks_planner.teaching.marking import Check, Lab, Trial
-from blocks_planner.teaching.mistakes import Mistake, example, same_atoms, show, spelt
+from blocks_planner.teaching.mistakes import Mistake, example, same_atoms, show, spelt, typed
 from blocks_planner.teaching.submission import Submission
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def check_applicable(trial: Trial) -> None:
         with example(state=state, action=spelt(action)):
             answer, missing = trial.code.call("applicable", state, action), action.pre - state
             if not isinstance(answer, bool):
-                raise Mistake("applicable must return True or False", returned=answer)
+                raise Mistake("applicable must return True or False", returned=typed(answer))
             if answer != applicable(state, action):
                 truth = (
                     f"the state lacks {show(missing)}" if missing else "no precondition is unmet"
