@@ -103,6 +103,8 @@ class Value(NamedTuple):
         for key, value in self.entries():
             name = spellings.get(_fold(key.text()))
             if name is None:
+                if key.text().isdecimal() and value.is_null:  # as in {drop: 0,2}
+                    raise key.error(f"a comma cuts off '{key.text()}'; write a decimal point")
                 raise key.error(unknown("key", key.text(), allowed))
             if name in keys:
                 raise _repeated(key, keys[name])

@@ -27,6 +27,7 @@ def test_typed_values():
     [
         ("2", lambda v: v.number(0, 1), "'key' must be a number from 0 to 1, not '2'"),
         ("0,2", lambda v: v.number(), "decimal point"),
+        ("{a: 0,2}", lambda v: v.mapping(["a"]), "decimal point"),
         ("nan", lambda v: v.number(), "must be a number"),
         ("", lambda v: v.number(), "not empty"),
         ("1.5", lambda v: v.integer(), "whole number"),

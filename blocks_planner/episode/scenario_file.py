@@ -46,6 +46,8 @@ def load_scenario(name_or_path: str) -> Scenario:
     if not os.path.isfile(path) and re.fullmatch(r"[\w-]*", path):
         built_in = built_in_scenarios()
         name = path.lower().replace("-", "_")
+        if name == "random":
+            raise InputError("only the commands run and campaign draw a task for 'random'")
         if name not in built_in:
             raise InputError(unknown("scenario", path, built_in) + "; or give a file")
         path = str(built_in[name])

@@ -100,7 +100,9 @@ def best_first(
         result = result._replace(status="solved", plan=search.path(search.goal), optimal=optimal)
     else:
         reason = "no reachable state satisfies the goal"
-        if not entry.compiled and search.dead_ends:
+        if never := task.goal.difference(task.init, *(action.add for action in task.actions)):
+            reason += f": no action that can ever apply adds {min(never)}"
+        elif not entry.compiled and search.dead_ends:
             reason += ", if the heuristic is right where it returns infinity"
         result = result._replace(status="unsolvable", reason=reason)
     return result._replace(search_seconds=watch.elapsed)

@@ -7,14 +7,14 @@ from heapq import heappop, heappush
 from itertools import count
 from random import Random
 
-from blocks_planner.blocks.domain import blocks_of, ground, state_of
+from blocks_planner.blocks.domain import blocks_of, ground, on, state_of
 from blocks_planner.blocks.goals import tower_goal
 from blocks_planner.blocks.solve import plan_blocks
 from blocks_planner.episode.scenario import Scenario
 from blocks_planner.episode.tasks import block_names, random_towers
 from blocks_planner.planning.planners import solve
 from blocks_planner.planning.strips import Action, Atom, Plan, State, Task, applicable, progress
-from blocks_planner.sim.faults import Faults
+from blocks_planner.sim.faults import Event, Faults
 from blocks_planner.teaching.mistakes import Mistake, example, show, spelt, towers_text, typed
 
 
@@ -74,6 +74,22 @@ def variant_scenario(lab: str, variant: str, blocks: int, faults: Faults) -> Sce
         start, goal = random_towers(names, rng, (2, 3)), random_towers(names, rng, (1, 2))
         if len(plan_blocks(state_of(start), tower_goal(goal), "exact").plan) >= blocks:
             return Scenario(start, tower_goal(goal), faults, name=lab)
+
+
+def upset_scenario(lab: str, variant: str, blocks: int) -> Scenario:
+    """One tower to build, with a replan for any shortest plan, and then a drop.
+
+    Before the last move, the top block so far is put on the one that remains. No shortest plan
+    passes through that, unless it starts so.
+    """
+    rng, names = Random(f"{lab} {variant}"), block_names(blocks)
+    while True:
+        start, tower = random_towers(names, rng, (2, 3)), tuple(rng.sample(names, blocks))
+        goal, (moved, last) = tower_goal((tower,)), tower[-2:]
+        moves = len(plan_blocks(state_of(start), goal, "exact").plan)
+        if moves >= blocks and on(moved, last) not in state_of(start):
+            events = Event(moves, "relocate", moved, last), Event(moves + 1, "drop")
+            return Scenario(start, goal, Faults(events=events), name=lab)
 
 
 def distances(task: Task) -> dict[State, int]:

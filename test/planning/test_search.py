@@ -251,3 +251,8 @@ for planner, heuristic in ("astar", "hmax"), ("astar", "lmcut"), ("gbfs", "hff")
         for seed in "123"
     }
     assert len(outputs) == 1
+
+
+def test_a_goal_atom_that_nothing_adds_is_named():
+    task = Task((action("make", "a", "b"),), atoms("a"), atoms("abc"))
+    assert solve(task).reason.endswith("no action that can ever apply adds c()")

@@ -58,6 +58,7 @@ MISTAKES = {
         ),
         ("h(after)", "h(after, goal)", "cheapest plans", "h takes one argument"),
         ("cost + h(after)", "cost + 0 * h(after)", "guided by h", "never generates"),
+        ("cost + h(after)", "cost + h(state)", "cheapest plans", "costs 4, and 3 is possible"),
         ("cost + h(after)", "cost", "guided by h", "on each state that it queues"),
     ],
     "pddl": [
@@ -200,6 +201,15 @@ def test_the_solution_drives_the_arm(name, tmp_path):
     with Submission(solved(name, tmp_path)) as code:
         report = Episode(lab.scenario("0"), lab.drive(code, "0", Options().settings())).run()
     assert report.reached and report.moves >= 4
+
+
+@pytest.mark.parametrize(("name", "variant"), [("search", "0"), ("search", "1"), ("astar", "0")])
+def test_the_students_planner_is_asked_again(name, variant, tmp_path):
+    lab = LABS[name]
+    with Submission(solved(name, tmp_path)) as code:
+        settings = lab.drive(code, variant, Options().settings())
+        report = Episode(lab.scenario(variant), settings).run()
+    assert report.reached and report.replans >= 1
 
 
 def test_the_arm_believes_the_students_atoms(tmp_path):

@@ -110,6 +110,8 @@ class Scope(NamedTuple):
             if term not in self.variables and term not in self.objects:
                 if term.startswith("?"):
                     raise refusal(group, "variable", term, self.variables)
+                if f"?{term}" in self.variables:
+                    raise group.error(f"unknown object '{term}'; did you mean '?{term}'?", term)
                 raise refusal(group, "object", term, self.objects)
         return tuple(map(str, terms))
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from blocks_planner.planning.heuristics import atom_costs, estimator
 from blocks_planner.planning.planners import solve
 from blocks_planner.planning.strips import State, Task, applicable, progress
-from blocks_planner.sim.faults import Event, Faults
 from blocks_planner.teaching import cases
 from blocks_planner.teaching.driving import student_solver
 from blocks_planner.teaching.kit import actions_for
@@ -37,6 +36,8 @@ SEARCHES = (
     cases.toy(
         "p", "s", ("p", "r", "p", 5), ("p", "q", "p", 1), ("q", "r", "q", 1), ("r", "s", "r", 9)
     ),
+    # With the parent's h in f, four steps of cost 1 overtake one of cost 3.
+    cases.toy("p", "t", ("p", "t", "", 3), *((a, b, a, 1) for a, b in ("pq", "qr", "rs", "st"))),
 )
 
 
@@ -143,6 +144,6 @@ LAB = Lab(
         Check("guided by h", 20, check_guided),
         Check("together", 10, check_together),
     ),
-    lambda variant: cases.variant_scenario("astar", variant, 5, Faults(events=(Event(3, "drop"),))),
+    lambda variant: cases.upset_scenario("astar", variant, 5),
     drive,
 )

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from blocks_planner.blocks.domain import ground, on, state_of
 from blocks_planner.planning.strips import Action, State, Task, applicable, progress
-from blocks_planner.sim.faults import Event, Faults
 from blocks_planner.teaching import cases
 from blocks_planner.teaching.driving import student_solver
 from blocks_planner.teaching.kit import actions_for
@@ -95,8 +94,6 @@ LAB = Lab(
         Check("edge cases", 20, check_edges),
         Check("six blocks", 15, check_size),
     ),
-    lambda variant: cases.variant_scenario(
-        "search", variant, 4, Faults(events=(Event(2, "drop"),))
-    ),
+    lambda variant: cases.upset_scenario("search", variant, 4),
     drive,
 )

@@ -47,6 +47,7 @@ def test_other_encodings_are_named_as_the_cause(encoding, tmp_path):
         ("(in ?x ?v) (at ?v ?p)", "(in ?x) (at ?v ?p)", "21: 'in' takes 2 arguments"),
         ("(in ?x ?v) (at ?v ?p)", "(inn ?x ?v)", "21: unknown predicate 'inn'; did you mean 'in'"),
         ("(in ?x ?v) (at ?v ?p)", "(in ?x ?w)", "21: unknown variable '?w'"),
+        ("(in ?x ?v) (at ?v ?p)", "(at ?v p)", "21: unknown object 'p'; did you mean '?p'?"),
         ("(in ?x ?v) (at ?v ?p)", "(at ?v home)", "21: unknown object 'home'"),
         ("(in ?x ?v) (at ?v ?p)", "(exists (?y) (open))", "21: 'exists' is not supported"),
         ("(in ?x ?v) (at ?v ?p)", "(> (length ?p ?p) 1)", "21: '>' is not supported (numeric"),
