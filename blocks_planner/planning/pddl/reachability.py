@@ -17,7 +17,7 @@ from blocks_planner.planning.pddl.model import Condition, Literal, Problem, Sche
 from blocks_planner.planning.strips import Atom
 
 MAX_ACTIONS = 2_000_000
-MAX_BINDINGS = 200_000_000
+MAX_BINDINGS = 30_000_000
 MAX_ALTERNATIVES = 4096
 
 

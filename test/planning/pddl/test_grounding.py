@@ -115,6 +115,12 @@ def test_too_many_actions_are_refused():
         ground(wide(""), most=1000)
 
 
+def test_too_many_partial_bindings_are_refused(monkeypatch):
+    monkeypatch.setattr("blocks_planner.planning.pddl.reachability.MAX_BINDINGS", 1000)
+    with pytest.raises(InputError, match=r"d\.pddl:2: 'leap' .* limit of 1,000 partial bindings"):
+        ground(wide(""))
+
+
 def test_too_many_alternatives_are_refused():
     with pytest.raises(InputError, match="more than 4,096 alternatives"):
         ground(

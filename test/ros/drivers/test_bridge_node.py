@@ -101,7 +101,7 @@ def test_a_command_is_not_kept_for_a_gripper_that_comes_late(ros):
     assert list(heard[0].data) == [0.01]
 
 
-def test_an_abort_is_reported_when_opening_but_not_when_closing(ros):
+def test_an_abort_is_reported_when_opening_but_not_when_closing(ros, request):
     action = pytest.importorskip("control_msgs.action", reason="needs control_msgs from ROS 2")
     goals = []
 
@@ -110,7 +110,8 @@ def test_an_abort_is_reported_when_opening_but_not_when_closing(ros):
         goal.abort()
         return action.GripperCommand.Result()
 
-    ActionServer(ros.node, action.GripperCommand, "claw", refuse)
+    # A server outlives its node, and later tests would find it.
+    request.addfinalizer(ActionServer(ros.node, action.GripperCommand, "claw", refuse).destroy)
     bridge(ros, gripper=Port("action", "claw"))
     grip(ros, 0.0)
     ros.until(lambda: goals)
