@@ -14,7 +14,6 @@ PARTS = {
 }
 ARGUMENTS = {
     "profile": ("", "a profile file, or a built-in name such as ur5e_2f85"),
-    "urdf": ("", "a URDF file, in place of the profile's"),
     "speed": ("", "the share of the arm's limits to use, up to 1 (default: 0.25)"),
     "part": ("all", "all; or robot on one computer and planner on another"),
     "use_sim_time": ("false", "follow /clock, for an arm in another simulator"),

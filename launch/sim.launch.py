@@ -1,6 +1,7 @@
 """The simulator with the planner, the monitor and the executor. It needs no display."""
 
 import os
+from pathlib import Path
 
 from launch.actions import GroupAction, SetEnvironmentVariable
 
@@ -29,7 +30,7 @@ REMAPPINGS = [("/clock", "clock"), ("/tf", "tf"), ("/tf_static", "tf_static")]
 
 def start(given):
     network = flag(given, "network")
-    common = {"arm": given["arm"], "use_sim_time": True, "network": network}
+    common = {"arm": given["arm"], "urdf": given["urdf"], "use_sim_time": True, "network": network}
     scene = common | {"scenario": given["scenario"], "seed": number(given, "seed", int)}
     simulator = scene | {
         "speed": number(given, "speed"),
@@ -42,7 +43,7 @@ def start(given):
     machines = common | {"simulation": True, "expected_drop": suited.expected_drop}
     if suited.planner != options.planner:
         machines["planner"] = suited.planner
-    arm = load_arm(given["arm"]) if flag(given, "rviz") else None
+    arm = load_arm(given["arm"], Path(given["urdf"]) if given["urdf"] else None)
     actions = [
         launching.node("sim_node", given, simulator, REMAPPINGS, on_exit=on_simulator_exit),
         *launching.machine_nodes(given, machines, REMAPPINGS),

@@ -4,6 +4,7 @@ import math
 import sys
 import time
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -35,7 +36,8 @@ def main(args: Namespace) -> int:
 def _pursue(args: Namespace, operator: "Operator") -> int:
     waits, text = args.wait or args.timeout, " ".join(args.goal)
     if waits:
-        operator.follow(Plan, Dispatch, Verdict)
+        operator.follow(Verdict, Plan, Dispatch)  # What arrives together is told in this order.
+        operator.await_publishers()
     before, ending = operator.status, None
     if waits and not args.json:
         operator.observers.append(partial(_narrate, Narrator(), before.goal_id))
@@ -49,9 +51,12 @@ def _pursue(args: Namespace, operator: "Operator") -> int:
         if waits:
             operator.command("cancel")
         raise
+    if ending == "over":
+        operator.until(lambda: False, 0.05)  # The last verdict may come after the status.
     status = operator.status
     if ending == "timeout":
-        status = operator.command("cancel")
+        operator.observers.clear()
+        status = replace(operator.command("cancel"), reason=f"--timeout {args.timeout:g} ran out")
     elif ending == "replaced":
         status = Status(status.serial, "replaced", f"the goal is now {status.goal}", text)
     operate.show(args, status)

@@ -37,8 +37,11 @@ def operate(args: Namespace, work: Work) -> int:
 
 def command(args: Namespace, do: str) -> int:
     def work(operator: "Operator") -> int:
-        show(args, operator.command(do))
-        return 0
+        operator.command(do)
+        # A goal that is tried again is active for a moment, even if its failure stands.
+        failed = do in ("resume", "step") and operator.until(lambda: operator.status.failed, 0.3)
+        show(args, operator.status)
+        return exit_status(operator.status.status) if failed else 0
 
     return operate(args, work)
 
@@ -56,6 +59,8 @@ def show(args: Namespace, status: Status) -> None:
         say("holding", status.holding)
     if status.status == "paused":
         say("", "blocks-planner resume goes on, and blocks-planner step makes one move")
+    elif status.paused:
+        say("paused", "nothing moves until blocks-planner resume or step")
     elif status.waiting:
         say("", "work goes on by itself once this is put right; blocks-planner cancel ends it")
 

@@ -72,7 +72,8 @@ class Pursuit:
                 if link.busy():
                     link.order(STOP)
                 self._say(setback.status, setback.reason, setback.over is not None)
-                self.course.say("give_up", setback.reason)
+                hope = " (work goes on once that is put right)" * self.waiting
+                self.course.say("give_up", setback.reason + hope)
                 if setback.over is None:
                     return
                 while not setback.over():

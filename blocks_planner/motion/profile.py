@@ -173,7 +173,8 @@ def _model(fields: dict[str, Value], description: str | Path | None) -> str:
         return urdf.resolve(description, folder)
     if description is None and (topic := description_topic(fields)):
         raise InputError(
-            f"this profile reads its URDF from the topic {topic}; give a file with --urdf FILE"
+            f"this profile reads its URDF from the topic {topic}; "
+            "give a file with --urdf FILE, or with urdf:=FILE in a launch"
         )
     path = (description or urdf.locate(fields["urdf"].text(), folder)).expanduser()
     if not path.is_file():

@@ -37,6 +37,7 @@ class Operator:
         self._heard = time.monotonic()
         self._status: Status | None = None
         self._goals: Any = None
+        self._ears: list[Any] = []
         self.follow(Status)
         node.create_subscription(DiagnosticArray, "/diagnostics", self._diagnose, RELIABLE)
 
@@ -49,9 +50,12 @@ class Operator:
     def follow(self, *kinds: type[Message]) -> None:
         for kind in kinds:
             topic = self._topics[kind]
-            self.node.create_subscription(
-                topic.type, topic.name, partial(self._hear, kind), topic.heard
-            )
+            hear = partial(self._hear, kind)
+            self._ears += [self.node.create_subscription(topic.type, topic.name, hear, topic.heard)]
+
+    def await_publishers(self) -> None:
+        """Give each topic that is followed a moment to connect, or its first message is lost."""
+        self.until(lambda: all(ear.get_publisher_count() for ear in self._ears), 1.0)
 
     def until(self, condition: Callable[[], object], seconds: float = PATIENCE) -> bool:
         deadline = time.monotonic() + seconds
@@ -111,6 +115,9 @@ class Operator:
     def _silence(self) -> NoAnswer:
         node, domain = self.node, os.environ.get("ROS_DOMAIN_ID") or "0"
         own = node.get_namespace()
+        if problems := self._reports.get("monitor_node"):
+            if time.monotonic() - self._heard < 2 * PERIOD:
+                return NoAnswer(f"monitor_node is not ready: {'; '.join(problems)}")
         others = {ns for name, ns in node.get_node_names_and_namespaces() if name == "monitor_node"}
         hints = " or ".join(f"--namespace {namespace}" for namespace in sorted(others - {own}))
         advice = f"try {hints}" if hints else "is a launch file running?"

@@ -42,7 +42,11 @@ class Health:
         self._logged: dict[str, tuple[float, str]] = {}
         self._time = 0
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", RELIABLE)
-        every(node, PERIOD, self._report)
+        self._timer = every(node, PERIOD, self._report)
+
+    def close(self) -> None:
+        self._node.destroy_timer(self._timer)
+        self._node.destroy_publisher(self._publisher)
 
     def complain(self, subject: str, text: str) -> None:
         problem = Problem(subject, text[:500])

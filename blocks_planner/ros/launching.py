@@ -1,5 +1,6 @@
 """What the launch files share."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 from xml.etree import ElementTree
@@ -21,6 +22,7 @@ Remappings = Sequence[tuple[str, str]]
 ARGUMENTS = {
     "namespace": ("", "of every node and topic"),
     "params_file": ("", "parameters to use over those of config/nodes.yaml"),
+    "urdf": ("", "a URDF file, in place of the profile's"),
     "planner": ("", "as for blocks-planner plan"),
     "heuristic": ("", "as for blocks-planner plan"),
     "monitor": ("", "planex, full or none"),
@@ -67,6 +69,8 @@ def node(
     **options: Any,
 ) -> Node:
     """One of this package's nodes. If it refuses its parameters, the whole launch fails."""
+    if given["params_file"] and not os.path.isfile(given["params_file"]):  # launch_ros only warns
+        raise InputError("no such params_file", given["params_file"])
     files = [str(share() / "config" / "nodes.yaml"), *filter(None, [given["params_file"]])]
     return Node(
         package=PACKAGE,

@@ -70,6 +70,8 @@ class MachineAdapter(Adapter):
         super().receive(kind, data)
 
     def feed(self, message: Message, now: float | None = None) -> None:
+        if isinstance(message, (Request, Dispatch)) and self._awaits and not self._announced:
+            return  # Work begun now would be lost in ``emit``. The monitor asks again.
         if isinstance(message, (*WORK, Simulated)):
             self.inbox.catch_up()
             now = None

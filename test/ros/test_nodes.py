@@ -24,9 +24,13 @@ from blocks_planner.control.messages import (
     Outcome,
     Plan,
     Poses,
+    Request,
+    Simulated,
     Status,
     Verdict,
 )
+from blocks_planner.motion.profile import load_arm
+from blocks_planner.perception.pose import Pose
 from blocks_planner.perception.scene import ground
 from blocks_planner.ros.conversions import seconds
 from blocks_planner.ros.health import every
@@ -86,6 +90,7 @@ def test_the_operator_commands_and_the_simulator_services():
         refused = ros.command("goal", "on(A,", "Z)")
         assert refused.returncode == 2
         assert "unknown block 'Z'" in refused.stdout
+        assert ros.command("resume").returncode == 2
 
         assert ros.command("pause").returncode == 0
         assert ros.operator.send_goal("[[a, b, c]]").status == "paused"
@@ -112,7 +117,7 @@ def test_the_operator_commands_and_the_simulator_services():
         ros.until(lambda: abs(ros.last(Poses).poses["C"].position[1] - 0.3) < 0.001)
         done = ros.command("goal", "--wait", "on(C, A)")
         assert done.returncode == 0, done
-        assert "(from-table C A)" in done.stdout
+        assert "(from-table C A)" in done.stdout and "the goal holds" in done.stdout
         assert "on(C, A)" in atoms(ros)
 
 
@@ -196,6 +201,30 @@ def test_a_long_search_can_be_cancelled_or_ended():
         goal_id = ros.operator.send_goal(f"[[{blocks}]]").goal_id
         ros.until(lambda: ros.last(Plan).goal_id == goal_id)
         assert ros.stop("planner_node", signal.SIGINT) == 0
+
+
+def test_a_request_from_before_the_announcement_is_answered_after_it():
+    def solved(*first):
+        frame = Poses(0.0, {"A": Pose((0.4, 0.0, 0.02), (0.0, 0.0, 0.0, 1.0))}, 0.04)
+        for message in (*first, frame, Request(1, 2, "ontable(A)")):
+            ros.send(message)
+        return ros.operator.until(lambda: "solved" in [p.status for p in ros.heard[Plan]], 0.05)
+
+    with system(simulation=True) as ros:
+        ros.watch(Plan)
+        ros.start("planner_node")
+        assert not any(solved() for _ in range(20))
+        announcement = Simulated("default", load_arm("default").table)
+        assert any(solved(announcement) for _ in range(400))
+
+
+def test_a_command_says_what_the_monitor_waits_for():
+    with system(arm="ur5e_2f85") as ros:
+        ros.start("monitor_node")
+        ros.problem("robot_description", "waiting for the URDF")
+        run = ros.command("status")
+        assert run.returncode == 1
+        assert "not ready" in run.stderr and "waiting for the URDF" in run.stderr
 
 
 def test_the_simulator_keeps_away_from_a_real_arm():

@@ -57,10 +57,15 @@ class TestRunning(unittest.TestCase):
         proc_output.assertWaitFor("3 moves (bfs, optimal)", timeout=5)
 
     def test_a_refused_argument_fails_its_launch(self):
-        command = ["ros2", "launch", FILE, "namespace:=refused", "planner:=astra"]
-        run = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
-        assert run.returncode == 1
-        assert "did you mean 'astar'" in run.stdout
+        for argument, cause in {
+            "planner:=astra": "did you mean 'astar'",
+            "params_file:=nope.yaml": "nope.yaml: no such params_file",
+            "arm:=ur5e_2f85": "URDF",
+        }.items():
+            command = ["ros2", "launch", FILE, "namespace:=refused", argument]
+            run = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
+            assert run.returncode == 1
+            assert cause in run.stdout
 
     def test_the_description_for_rviz_has_the_world_frame_as_its_root(self):
         robot = ElementTree.fromstring(described(load_arm("panda"), "bench"))

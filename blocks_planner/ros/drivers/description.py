@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from rclpy.node import Node
@@ -10,6 +11,7 @@ from std_msgs.msg import String
 from blocks_planner.motion.arm import Arm
 from blocks_planner.motion.profile import description_topic, load_arm, profile_fields
 from blocks_planner.ros.drivers.wiring import topic_name
+from blocks_planner.ros.health import Health, Problem
 from blocks_planner.ros.parameters import arm_name, parameter
 from blocks_planner.ros.process import spinner
 from blocks_planner.ros.topics import LATCHED
@@ -40,7 +42,10 @@ def described_arm(node: Node, profile: str, urdf: str, seconds: float) -> Arm | 
 def arm_of(node: Node) -> Arm:
     """The arm of the parameters ``arm`` and ``urdf``. The driver may start later than the node."""
     profile, urdf = arm_name(node), parameter(node, "urdf", "", "a file in place of the profile's")
-    while (arm := described_arm(node, profile, urdf, PATIENCE)) is None:
+    if (arm := described_arm(node, profile, urdf, 1.0)) is None:
         topic = node.resolve_topic_name(profile_fields(profile)["urdf"].text())
-        node.get_logger().warning(f"waiting for the URDF on {topic}; {ADVICE}")
+        with closing(Health(node)) as health:
+            health.checks.append(lambda: [Problem(topic, f"waiting for the URDF; {ADVICE}", True)])
+            while arm is None:
+                arm = described_arm(node, profile, urdf, PATIENCE)
     return arm
