@@ -89,6 +89,6 @@ def _over(status: Status) -> bool:
 
 
 def _narrate(narrator: Narrator, old_goal: int, message: Message) -> None:
-    if getattr(message, "goal_id", old_goal) != old_goal:
+    if getattr(message, "goal_id", old_goal) > old_goal:
         for topic, text, _ in narrator.lines(message):
             operate.say(topic, text)

@@ -17,7 +17,7 @@ from blocks_planner.errors import InputError
 from blocks_planner.ros.executables import MACHINES
 from blocks_planner.ros.health import HARDWARE, PERIOD
 from blocks_planner.ros.process import in_namespace, started
-from blocks_planner.ros.topics import RELIABLE, standard_topics
+from blocks_planner.ros.topics import LATCHED, LATCHED_HEARD, RELIABLE, standard_topics
 
 PATIENCE = 5.0
 """Seconds to wait for the monitor to show, or to answer."""
@@ -51,7 +51,9 @@ class Operator:
         for kind in kinds:
             topic = self._topics[kind]
             hear = partial(self._hear, kind)
-            self._ears += [self.node.create_subscription(topic.type, topic.name, hear, topic.heard)]
+            # A plan can be sent before the planner has discovered this node.
+            qos = LATCHED_HEARD if topic.sent is LATCHED else topic.heard
+            self._ears.append(self.node.create_subscription(topic.type, topic.name, hear, qos))
 
     def await_publishers(self) -> None:
         """Give each topic that is followed a moment to connect, or its first message is lost."""
