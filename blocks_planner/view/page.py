@@ -13,7 +13,7 @@ from blocks_planner.view.scene import Scene
 from blocks_planner.view.server import Server
 from blocks_planner.view.story import Sight, Story
 
-PERIOD, IDLE_PERIOD = 1 / 20, 0.2
+PERIOD, IDLE_PERIOD = 1 / 15, 0.2
 """Seconds between pictures, and between looks for a browser."""
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 
