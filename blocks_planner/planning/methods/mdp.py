@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import spsolve
 
 from blocks_planner.planning.methods.effort import Effort
@@ -58,8 +59,7 @@ def optimal_policy(task: UncertainTask, limits: Limits = NO_LIMITS) -> tuple[Res
         while acting.size:
             effort.check()
             chain = model.transitions[choice[acting]][:, acting]
-            system = (sparse.identity(acting.size) - chain).tocsc()
-            values[acting] = spsolve(system, costs[choice[acting]])
+            values[acting] = _evaluate(chain, costs[choice[acting]])
             q = np.where(safe, costs + model.transitions @ values, np.inf)
             # Only a strict gain changes the policy, so it never enters a loop of free actions.
             better = np.flatnonzero(q < values[model.state] * (1 - TOLERANCE) - TOLERANCE)
@@ -74,6 +74,16 @@ def optimal_policy(task: UncertainTask, limits: Limits = NO_LIMITS) -> tuple[Res
         )
         return effort.optimum(float(values[starts].mean())), policy
     return effort.stopped(), None
+
+
+def _evaluate(chain: sparse.csr_matrix, costs: np.ndarray) -> np.ndarray:
+    """Solve V = costs + chain · V.
+
+    A policy seldom returns to a state. Ordered by its loops, the system is nearly triangular.
+    """
+    order = np.argsort(-connected_components(chain, connection="strong")[1])
+    system = (sparse.identity(len(costs)) - chain[order][:, order]).tocsc()
+    return spsolve(system, costs[order], permc_spec="NATURAL")[np.argsort(order)]
 
 
 def _explore(dynamics: Dynamics, effort: Effort) -> Model:
