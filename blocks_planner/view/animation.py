@@ -1,13 +1,19 @@
 """A recording as a GIF: the scene beside the goal, the plan and the monitor's last decision."""
 
 import math
+import os
+import signal
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from itertools import chain, islice
+from multiprocessing import get_context
 from typing import Any, BinaryIO, NamedTuple, cast
 
 import numpy as np
 from PIL import Image, ImageDraw
 
+from blocks_planner.episode.rig import Rig
 from blocks_planner.view.framing import Camera, camera_for, clearest, padded
 from blocks_planner.view.panels import window
 from blocks_planner.view.picture import Studio, font, ink_on
@@ -21,6 +27,7 @@ FRAME, SLOW_FRAME, SURPRISE, ENDING = 0.07, 0.1, 2.2, 2.0
 """Seconds for which each kind of frame is shown."""
 LEAD_UP = 0.85
 MOST_FRAMES = 600
+MOST_JOBS = 8
 MAX_COVERAGE, NO_DITHER = cast("tuple[Any, Any]", (1, 0))
 """Pillow's numbers for these, since Ubuntu 22.04's release lacks the enums."""
 TONES = {
@@ -30,6 +37,7 @@ TONES = {
     "bad": ("#ffe0e0", "#b02020"),
 }
 INK, DIM, ACCENT = "#212529", "#687078", "#1c6fd1"
+_studio: Studio
 
 
 class Shot(NamedTuple):
@@ -46,23 +54,46 @@ def write_gif(
 ) -> None:
     """What leads to a surprise for the monitor is slowed down, and the surprise itself is held."""
     shots = _shots(playback, speed)
-    moments, rig = [playback.at(shot.seconds) for shot in shots], playback.recording.rig
-    studio = Studio(rig, _camera(playback, moments), SCENE * FINE, HEIGHT * FINE)
-    frames = []
-    for shot, (sight, story) in progress(list(zip(shots, moments, strict=True))):
-        image = Image.new("RGB", ((SCENE + SIDE) * FINE, HEIGHT * FINE), "white")
-        image.paste(studio.picture(sight, story.table or rig.skeleton.table))
-        pen = _Pen(image)
-        pen.tell(sight, story)
-        pen.caption(shot.caption, "warning" if shot.shown == SURPRISE else "plain")
-        frames.append(image.reduce(FINE))
+    moments = [playback.at(shot.seconds) for shot in shots]
+    # One palette and no dithering leave most pixels unchanged, and those take no room. Its
+    # samples are drawn first, so that no other frame is kept in full colour.
+    samples = {*range(0, len(shots), math.ceil(len(shots) / 16)), len(shots) - 1}
+    order = sorted(range(len(shots)), key=lambda i: i not in samples)
+    stage = playback.recording.rig, _camera(playback, moments)
+    jobs = min(os.cpu_count() or 1, MOST_JOBS)
+    pool = ProcessPoolExecutor(jobs, get_context("spawn"), _set_up, stage)
+    try:
+        # Workers inherit the mask. One that Ctrl-C cut off as it wrote would hang the pool.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        drawn = pool.map(_draw, [shots[i] for i in order], [moments[i] for i in order])
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        sheet = list(islice(drawn, len(samples)))
+        palette = Image.fromarray(np.vstack(sheet)).quantize(255, MAX_COVERAGE, kmeans=2)
+        frames = {
+            i: Image.fromarray(pixels).quantize(palette=palette, dither=NO_DITHER)
+            for i, pixels in zip(progress(order), chain(sheet, drawn), strict=True)
+        }
+    finally:
+        pool.shutdown(cancel_futures=True)
+    first, *rest = (frames[i] for i in range(len(shots)))
     durations = [round(1000 * shot.shown) for shot in shots]
-    # One palette and no dithering leave most pixels unchanged, and those take no room.
-    samples = [*frames[:: math.ceil(len(frames) / 16)], frames[-1]]
-    sheet = Image.fromarray(np.vstack([np.asarray(frame) for frame in samples]))
-    palette = sheet.quantize(255, MAX_COVERAGE, kmeans=2)
-    first, *rest = (frame.quantize(palette=palette, dither=NO_DITHER) for frame in frames)
     first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+def _set_up(rig: Rig, camera: Camera) -> None:
+    """Runs once in each worker."""
+    global _studio
+    _studio = Studio(rig, camera, SCENE * FINE, HEIGHT * FINE)
+
+
+def _draw(shot: Shot, moment: tuple[Sight, Story]) -> np.ndarray:
+    sight, story = moment
+    image = Image.new("RGB", ((SCENE + SIDE) * FINE, HEIGHT * FINE), "white")
+    image.paste(_studio.picture(sight, story.table))
+    pen = _Pen(image)
+    pen.tell(sight, story)
+    pen.caption(shot.caption, "warning" if shot.shown == SURPRISE else "plain")
+    return np.asarray(image.reduce(FINE))
 
 
 def _shots(playback: Playback, speed: float) -> list[Shot]:

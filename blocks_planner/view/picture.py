@@ -29,10 +29,14 @@ MOST_FACES = 20_000
 """In one of PyBullet's shapes, which have a fixed capacity."""
 
 
-@cache
 def font(size: float, face: str = "Sans") -> ImageFont.FreeTypeFont:
+    return _font(round(size), face)
+
+
+@cache
+def _font(size: int, face: str) -> ImageFont.FreeTypeFont:
     path = Path(matplotlib.get_data_path(), "fonts", "ttf", f"DejaVu{face}.ttf")
-    return ImageFont.truetype(str(path), round(size))
+    return ImageFont.truetype(str(path), size)
 
 
 def ink_on(colour: Vector) -> str:
@@ -58,7 +62,7 @@ class Studio:
             self._parts.append((shape.link, self._bodies(solid, shape.colour), hull))
         self._blocks: dict[str, int] = {}
 
-    def picture(self, sight: Sight, table: Table) -> Image.Image:
+    def picture(self, sight: Sight, table: Table | None) -> Image.Image:
         bullet, size, outlines = self._bullet, sight.latest.size, []
         frames = self._rig.skeleton.frames(sight.joints)
         for link, bodies, hull in self._parts:
@@ -87,7 +91,7 @@ class Studio:
         )
         shape = self._size[::-1]
         owners, colours = np.reshape(owners, shape), np.reshape(colours, (*shape, 4))
-        image = self._ground(table, outlines)
+        image = self._ground(table or self._rig.skeleton.table, outlines)
         image.paste(Image.fromarray(colours.astype(np.uint8)), mask=Image.fromarray(owners >= 0))
         self._name_blocks(ImageDraw.Draw(image), sight, owners)
         return image
@@ -116,10 +120,13 @@ class Studio:
 
     def _name_blocks(self, draw: ImageDraw.ImageDraw, sight: Sight, owners: Array) -> None:
         """On the part of each block that shows."""
+        ys, xs = np.nonzero(np.isin(owners, list(self._blocks.values())))
+        owners = owners[ys, xs]
         for name, pose in sight.poses().items():
             ends = [pose.position, pose.position + self._camera.axes[1] * sight.latest.size]
             edge = math.dist(*self._camera.project(ends, *self._size))
-            rows, columns = np.nonzero(owners == self._blocks.get(name))
+            own = owners == self._blocks.get(name, -1)
+            rows, columns = ys[own], xs[own]
             if len(rows) > 0.4 * edge**2:
                 text = name if len(name) <= 8 else name[:7] + "…"
                 letters = font(max(edge * min(0.62, 1.5 / len(text)), 6), "Sans-Bold")
