@@ -69,6 +69,7 @@ def test_the_controls_work_and_the_last_goal_is_scored():
         visitor = Visitor(url)
         visitor.choose("Pause")
         visitor.sees("paused")
+        visitor.label("goal")  # The page aims the camera once, as it first draws the goal.
         visitor.look_from((1, 0, 1))  # From there, the drag below ends over (0.4, 0.25).
         visitor.send(
             "SceneNodeDragMessage",
