@@ -37,7 +37,6 @@ class Operator:
         self._heard = time.monotonic()
         self._status: Status | None = None
         self._goals: Any = None
-        self._ears: list[Any] = []
         self.follow(Status)
         node.create_subscription(DiagnosticArray, "/diagnostics", self._diagnose, RELIABLE)
 
@@ -50,14 +49,14 @@ class Operator:
     def follow(self, *kinds: type[Message]) -> None:
         for kind in kinds:
             topic = self._topics[kind]
-            hear = partial(self._hear, kind)
             # A plan can be sent before the planner has discovered this node.
             qos = LATCHED_HEARD if topic.sent is LATCHED else topic.heard
-            self._ears.append(self.node.create_subscription(topic.type, topic.name, hear, qos))
+            self.node.create_subscription(topic.type, topic.name, partial(self._hear, kind), qos)
 
     def await_publishers(self) -> None:
         """Give each topic that is followed a moment to connect, or its first message is lost."""
-        self.until(lambda: all(ear.get_publisher_count() for ear in self._ears), 1.0)
+        names = [subscription.topic_name for subscription in self.node.subscriptions]
+        self.until(lambda: all(map(self.node.count_publishers, names)), 1.0)
 
     def until(self, condition: Callable[[], object], seconds: float = PATIENCE) -> bool:
         deadline = time.monotonic() + seconds
