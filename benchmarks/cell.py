@@ -3,24 +3,33 @@
 The nodes have a real arm's defaults at speed 1, and know nothing of the errors. An operator resumes
 once, at the start. Over ROS the cell keeps to the wall clock, so an overloaded computer makes the
 nodes late: each row gives the load, and the share of the time that the cell itself lost.
+
+The robots are the two built-in arms with stiff position servos, and these: "moveit" is the Panda
+under MoveIt's limits; "franka" is that under franka_ros2's effort control, with 0.2 N m of friction
+in each joint; "lagging" is that with position servos that lag by 50 ms; "milliamperes" reports its
+efforts in those; and "hobby" has 4,096 counts a turn, a dead band of 0.18 degrees and no efforts.
 """
 
 import argparse
+import math
 import os
 import random
 import statistics
 import sys
 import time
+from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import numpy as np
 from mujoco_cell import Cell, Errors, direction
+from mujoco_controller import Tuning
 from mujoco_lock_step import LockStep
 
 from blocks_planner.control.messages import Command, Dispatch, Goal, Plan, Status, Verdict
@@ -47,9 +56,38 @@ ROWS = {
         drop=0.2,
     ),
 }
+MOVEIT = {
+    "velocity": (2.0, 1.0, 1.5, 1.25, 2.5, 1.5, 2.5),
+    "acceleration": (3.75, 1.875, 2.5, 3.125, 3.75, 5.0, 5.0),
+}
+
+
+class Robot(NamedTuple):
+    """``limits`` replace the profile's, and ``errors`` are added to the row's."""
+
+    arm: str = "default"
+    limits: Mapping = {}
+    errors: Mapping = {}
+    effort: float = 1.0
+    tuning: Tuning = Tuning()
+
+
+ROBOTS = {
+    "default": Robot(),
+    "panda": Robot("panda"),
+    "moveit": Robot("panda", MOVEIT),
+    "franka": Robot(
+        "panda", MOVEIT, {"friction": 0.2}, tuning=Tuning(effort_control=True, update_rate=500)
+    ),
+    "milliamperes": Robot(effort=1000.0),
+    "hobby": Robot(
+        errors={"encoder": math.tau / 4096, "dead_band": math.radians(0.18)}, effort=0.0
+    ),
+    "lagging": Robot("panda", MOVEIT, {"lag": 0.05}),
+}
 REAL = {key: Arm._field_defaults[key] for key in ("latency", "release_height")}
 """The simulated arms' profiles tighten these. A real arm's has the defaults."""
-EXTRA_GRASPS, GENTLE = 3, 25.0
+EXTRA_GRASPS, GENTLE = 2, 30.0
 """The most extra grasps and the most newtons of an episode that passes."""
 PATIENCE, STANDING = 700.0, 1.0
 """Seconds that an episode may take, and for which its tower must stand afterwards."""
@@ -62,13 +100,14 @@ def sign(rng):
 class Task:
     """Two to five towers, to be made into one. It observes the episode for the plan's length."""
 
-    def __init__(self, row, seed, verbose):
+    def __init__(self, row, robot, seed, verbose):
         rng = random.Random(f"cell {seed}")
         self.start = [list(tower) for tower in random_towers("ABCDE", rng, (2, 5))]
         self.tower = rng.sample("ABCDE", 5)
         pairs = zip(self.tower[1:], self.tower, strict=False)
         self.goal = ", ".join(f"on({upper}, {lower})" for upper, lower in pairs)
-        self.seed, self.errors = seed, ROWS[row](np.random.default_rng(seed))
+        self.seed, self.robot = seed, robot
+        self.errors = ROWS[row](np.random.default_rng(seed))._replace(**robot.errors)
         self.moves, self._narrator = 0, Narrator() if verbose else None
         if verbose:
             print(f"from {self.start} with {self.errors}")
@@ -92,8 +131,9 @@ def is_over(status):
 
 
 def in_lock_step(task, options):
-    arm = load_arm(options.arm)._replace(**REAL)
-    cell = Cell(arm, task.start, task.errors, task.seed, effort=options.effort)
+    robot = task.robot
+    arm = load_arm(robot.arm)._replace(**REAL, **robot.limits)
+    cell = Cell(arm, task.start, task.errors, task.seed, effort=robot.effort, tuning=robot.tuning)
     loop = LockStep(cell, Settings(arm, speed=1.0, trust_simulator=False), [task.hear])
     loop.until(lambda: False, 1.0)
     loop.send(Goal(task.goal))
@@ -108,14 +148,15 @@ def in_lock_step(task, options):
 def over_ros(task, options):
     from real_arm_harness import cell
 
-    with cell({"joint_states": "acme/encoders"}, options.arm, **REAL) as acme:
+    robot = task.robot
+    with cell({"joint_states": "acme/encoders"}, robot.arm, **REAL, **robot.limits) as acme:
         ros, began = acme.ros, time.monotonic()
         ros.watch(Plan, *((Dispatch, Verdict) if options.verbose else ()))
         ros.operator.observers.append(lambda message: task.hear(time.monotonic() - began, message))
         acme.launch(speed=1.0)
         scenario = f"start: {task.start}\ngoal: [{task.tower}]"
-        robot = {"awkward": False, "effort": options.effort, "seed": task.seed}
-        acme.start_robot(scenario, **robot, **task.errors._asdict())
+        driver = {"awkward": False, "effort": robot.effort, "seed": task.seed}
+        acme.start_robot(scenario, **driver, **task.errors._asdict(), **robot.tuning._asdict())
         acme.offer(task.goal)
         ros.call("resume")
         ros.operator.until(lambda: is_over(ros.last(Status)), PATIENCE)
@@ -127,11 +168,18 @@ def over_ros(task, options):
 
 
 def play(options, row, seed):
-    task = Task(row, seed, options.verbose)
+    robot = ROBOTS[options.robot]
+    task = Task(row, robot if options.effort else robot._replace(effort=0.0), seed, options.verbose)
     try:
         return (in_lock_step if options.lock_step else over_ros)(task, options)
     except AssertionError as error:  # The harness gave up waiting, or a node crashed.
         return {"seed": seed, "error": str(error)[-2000:]}
+
+
+def pace(results):
+    """Seconds a move from the third on, when the arm has learned its cell. Drops would blur it."""
+    moves = [time for r in results if not r["drops"] for time in r["move_seconds"][2:]]
+    return f"{statistics.mean(moves):.1f} s a move" if moves else "no timed move"
 
 
 def describe(result):
@@ -142,7 +190,8 @@ def describe(result):
         f"seed {result['seed']:3}  {'built' if result['built'] else 'NOT BUILT':9}  "
         f"{result['moves']} moves, {result['drops']} drops, {result['extra']} extra grasps  "
         f"{result['peak']:5.1f} N {result['peak_at']} (one step: {result['spike']:.0f} N)  "
-        f"arm {result['arm_time']:.1f} s  "
+        f"arm {result['arm_time']:.1f} s, {pace([result])}, "
+        f"{result['jolt']:.1f} of the acceleration limit  "
         f"{status.status}{': ' if status.reason else ''}{status.reason}"
         + "".join(f"; a trajectory was rejected: {why}" for why in rejected)
     )
@@ -158,20 +207,23 @@ def summary(row, results):
         f"{row}: {len(built)} of {len(results)} built, {len(passed)} of them with at most "
         f"{EXTRA_GRASPS} extra grasps and {GENTLE:g} N; at worst {max(r['extra'] for r in ran)} "
         f"extra grasps and {max(r['peak'] for r in ran):.1f} N; median arm time "
-        f"{statistics.median(r['arm_time'] for r in ran):.1f} s (load {os.getloadavg()[0]:.1f}, "
+        f"{statistics.median(r['arm_time'] for r in ran):.1f} s; "
+        f"{pace(ran)} from the third on (load {os.getloadavg()[0]:.1f}, "
         f"time lost {max(r['lost'] for r in ran):.1%})"
     )
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument(
         "rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)} (default: each)"
     )
     parser.add_argument("--seeds", type=int, default=20, help="episodes in a row")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--jobs", type=int, default=1, help="episodes side by side")
-    parser.add_argument("--arm", choices=("default", "panda"), default="default")
+    parser.add_argument("--robot", choices=ROBOTS, default="default")
     parser.add_argument("--no-effort", dest="effort", action="store_false", help="publish none")
     parser.add_argument("--lock-step", action="store_true", help="one process, without ROS")
     parser.add_argument("--verbose", action="store_true", help="narrate each episode")

@@ -5,7 +5,8 @@ another topic. Its clock is years behind, its controller runs at half speed, eve
 in each direction, and blocks are seen in a camera's frame.
 
 With the parameter ``awkward`` false, only the names, the QoS and the frame remain. Each field of
-the cell's ``Errors`` is a parameter too, as are ``seed`` and ``effort``.
+the cell's ``Errors`` and of the controller's ``Tuning`` is a parameter too, as are ``seed`` and
+``effort``.
 """
 
 import math
@@ -21,6 +22,7 @@ import numpy as np
 import yaml
 from awkward_controller import ActionController, start
 from mujoco_cell import CAMERA, LENS, PERIOD, Cell, Encoders, Errors
+from mujoco_controller import Tuning
 from rclpy.action import ActionServer
 from rclpy.task import Future
 from ros_harness import stamped
@@ -82,14 +84,15 @@ def description(arm):
     )
 
 
-def errors_of(node):
-    errors = {}
-    for name, default in Errors._field_defaults.items():
+def parameters_of(node, record):
+    """A named tuple, with a parameter for each field."""
+    fields = {}
+    for name, default in record._field_defaults.items():
         if isinstance(default, tuple):
-            errors[name] = tuple(node.declare_parameter(name, list(default)).value)
+            fields[name] = tuple(node.declare_parameter(name, list(default)).value)
         else:
-            errors[name] = parameter(node, name, default)
-    return Errors(**errors)
+            fields[name] = parameter(node, name, default)
+    return record(**fields)
 
 
 class Robot:
@@ -108,7 +111,8 @@ class Robot:
         self.wiring = wiring = load_wiring(profile)
         self.awkward = parameter(node, "awkward", True)
         self.delay, self.behind, pace = (LATENCY, BEHIND, PACE) if self.awkward else (0, 0, 1)
-        errors, scenario = errors_of(node), load_scenario(parameter(node, "scenario", ""))
+        errors = parameters_of(node, Errors)
+        scenario = load_scenario(parameter(node, "scenario", ""))
         self.cell = Cell(
             arm,
             scenario.start,
@@ -116,7 +120,8 @@ class Robot:
             parameter(node, "seed", 0),
             scenario.block_size,
             pace,
-            parameter(node, "effort", True),
+            parameter(node, "effort", 1.0),
+            parameters_of(node, Tuning),
         )
         self.offered = scenario.start[0][-1]
         self.model = node.create_publisher(String, "acme/robot_description", LATCHED)

@@ -11,10 +11,13 @@ from typing import NamedTuple
 import mujoco
 import mujoco_model
 import numpy as np
-from mujoco_controller import TrajectoryController
+from mujoco_controller import FRANKA, TrajectoryController, Tuning
 from mujoco_judge import Judge
 from mujoco_model import ARM_GROUP, FINGER_YIELD, RUBBER, STEP
+from mujoco_servos import PositionServos, TorqueServos
 from scipy.spatial.transform import Rotation
+
+from blocks_planner.errors import InputError
 
 STEPS, FRAME = 5, 5
 """Steps of physics for each joint state, and joint states for each frame: 100 Hz and 20 Hz."""
@@ -43,6 +46,9 @@ class Errors(NamedTuple):
     ``oversize`` too large, and each is off by up to ``size_tolerance`` more. ``sag`` is the share
     of gravity that the servos leave uncompensated, and ``drop`` the chance of one in each carry.
     With ``hiding``, a cube is not seen while it is held or the arm is in front of its centre.
+
+    Each of the arm's joints has ``friction`` in N m, and is measured in steps of ``encoder``
+    radians. A position servo has a ``lag``, and ignores ``dead_band`` radians either way.
     """
 
     camera_offset: tuple = (0.0, 0.0, 0.0)
@@ -56,6 +62,10 @@ class Errors(NamedTuple):
     sag: float = 0.0
     hiding: bool = False
     drop: float = 0.0
+    friction: float = 0.0
+    encoder: float = 0.0
+    lag: float = 0.0
+    dead_band: float = 0.0
 
 
 class Encoders(NamedTuple):
@@ -86,16 +96,20 @@ def direction(rng, dimensions=3):
 
 
 LENS = matrix_of(CAMERA["position"], Rotation.from_euler("xyz", CAMERA["rpy"]))
-NO_ERRORS = Errors()
+NO_ERRORS, STOCK = Errors(), Tuning()
 
 
 class Cell:
     """``towers`` lists names from the bottom up. They stand at seeded spots of the arm's region.
 
     ``lens`` is the camera's true pose, and ``table`` the true origin and turn of the table top.
+    Efforts are reported in ``effort`` units a newton metre, or with 0 not at all. ``pace`` is the
+    controller's speed scaling.
     """
 
-    def __init__(self, arm, towers, errors=NO_ERRORS, seed=0, size=0.04, pace=1.0, effort=True):
+    def __init__(
+        self, arm, towers, errors=NO_ERRORS, seed=0, size=0.04, pace=1.0, effort=1.0, tuning=STOCK
+    ):
         self.arm, self.errors, self.size, self._effort = arm, errors, size, effort
         # A stream for each purpose, so that one error does not change the draws of another.
         layout, build, self._sensing, self._slips = map(
@@ -119,15 +133,25 @@ class Cell:
         driven, count = model.actuator_trnid[:, 0], len(arm.joints)
         self._q, self._v = model.jnt_qposadr[driven], model.jnt_dofadr[driven]
         self._rated = model.jnt_actfrcrange[driven, 1][: count + 1]
-        self._lead = (model.actuator_biasprm[:, 2] / model.actuator_biasprm[:, 1])[:count]
-        """Seconds: a set point this far ahead gives the servo's damping the wanted speed."""
+        model.dof_frictionloss[self._v[:count]] = errors.friction
         self._pads = np.isin(model.geom_bodyid, model.jnt_bodyid[driven[count:]])
         self._cubes = {name: data.joint(f"cube {name}") for name in self.edges}
         self._finger = self._finger_goal = arm.gripper.widths[-1][0]
         data.qpos[self._q] = data.ctrl[:] = [*arm.home, self._finger, self._finger]
         mujoco.mj_step(model, data, round(0.3 / STEP))  # Everything settles.
 
-        self.controller = TrajectoryController(arm.joints, arm.home, pace)
+        self.controller = TrajectoryController(arm.joints, arm.home, tuning, pace)
+        period = self.controller.period
+        self._between_updates = round(period / STEP)
+        if not math.isclose(self._between_updates * STEP, period):
+            raise InputError(f"update_rate must divide {1 / STEP:g}")
+        if not tuning.effort_control:
+            self._servos = PositionServos(model, arm.home, period, errors.lag, errors.dead_band)
+        elif count == FRANKA.shape[1] and self._between_updates == 1 and tuning.velocity_state:
+            self._servos = TorqueServos(model, count)
+        else:
+            needs = f"seven joints, velocity_state and an update_rate of {1 / STEP:g}"
+            raise InputError(f"effort_control needs {needs}")
         self.judge, self.periods = Judge(self), 0
         self._on_the_way, self._offered = deque(), None
         self._carried, self._slip_in, self._tool = None, math.inf, np.zeros(3)
@@ -137,8 +161,17 @@ class Cell:
         return self.periods * PERIOD
 
     @property
+    def speeds(self):
+        return self.data.qvel[self._v[:-2]]
+
+    @property
     def moving(self):
-        return bool(np.abs(self.data.qvel[self._v[:-2]]).max() > AT_REST)
+        return bool(np.abs(self.speeds).max() > AT_REST)
+
+    def measured(self):
+        """The arm's joint positions, as the encoders count them."""
+        positions, step = self.data.qpos[self._q[:-2]], self.errors.encoder
+        return np.round(positions / step) * step if step else positions
 
     def centre(self, name):
         return self._cubes[name].qpos[:3].copy()
@@ -147,14 +180,13 @@ class Cell:
         """Start a trajectory. The answer is why it is rejected, if it is."""
         if objection := self.controller.objection(names, times, positions, velocities):
             return objection
-        state = self.data.qpos[self._q[:-2]], self.data.qvel[self._v[:-2]]
-        self.controller.start(names, times, positions, velocities, *state)
+        self.controller.start(names, times, positions, velocities)
         self.judge.commanded()
         return ""
 
     def halt(self):
         """Hold the measured position, as the controller does when a goal is cancelled or fails."""
-        self.controller.hold(self.data.qpos[self._q[:-2]])
+        self.controller.hold(self.measured())
 
     def grip(self, position):
         """Drive the fingers to this position of their joint, at their own speed and force."""
@@ -171,19 +203,14 @@ class Cell:
 
     def step(self):
         """Let one PERIOD pass. Returns the readings that arrive, each stamped as it was taken."""
-        model, data, controls = self.model, self.data, np.empty((STEPS, len(self._q)))
-        positions, speeds = self.controller.advance(STEPS, STEP)
-        controls[:, :-2] = positions + self._lead * speeds
-        controls[:, -2:] = self._drive_fingers()[:, None]
-        readings, control, sensors = (
-            np.empty((STEPS, model.nsensordata)),
-            data.ctrl,
-            data.sensordata,
-        )
-        for index in range(STEPS):
-            control[:] = controls[index]
+        model, data = self.model, self.data
+        readings = np.empty((STEPS, model.nsensordata))
+        for index, finger in enumerate(self._drive_fingers()):
+            if (self.periods * STEPS + index) % self._between_updates == 0:
+                self._servos.command(self.controller.update(self.measured(), self.speeds))
+            data.ctrl[:-2], data.ctrl[-2:] = self._servos.control(), finger
             mujoco.mj_step(model, data)
-            readings[index] = sensors
+            readings[index] = data.sensordata
         self.periods += 1
         self.judge.watch(readings)
         self._keep_offering()
@@ -255,8 +282,10 @@ class Cell:
     def _encoders(self):
         names, data = (*self.arm.joints, self.arm.gripper.joint), self.data
         noise = EFFORT_NOISE * self._rated * self._sensing.normal(size=len(names))
-        efforts = dict(zip(names, (data.qfrc_actuator[self._v[:-1]] + noise).tolist(), strict=True))
-        positions = dict(zip(names, data.qpos[self._q[:-1]].tolist(), strict=True))
+        torques = self._effort * (data.qfrc_actuator[self._v[:-1]] + noise)
+        angles = np.append(self.measured(), data.qpos[self._q[-2]])
+        efforts = dict(zip(names, torques.tolist(), strict=True))
+        positions = dict(zip(names, angles.tolist(), strict=True))
         return Encoders(self.time, positions, efforts if self._effort else {})
 
     def _frame(self):

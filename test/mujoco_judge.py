@@ -1,6 +1,7 @@
 """What really happens in the MuJoCo cell, from its contacts and poses alone."""
 
 import numpy as np
+from mujoco_model import STEP
 
 GRIP = 1.0
 """Newtons with which both fingers press on a cube that they hold."""
@@ -19,6 +20,9 @@ class Judge:
     and its own half newton of weight. ``spike`` is the largest in one step of physics. In an impact
     the solver rattles the light cube, with steps of no force in between, so that is higher.
     ``knocked`` counts the cubes that drops have brought down.
+
+    ``placed`` has the time at which each move ended: a cube was let go away from where it was
+    taken. ``jolt`` is the highest acceleration of a joint over 10 ms, as a share of its limit.
     """
 
     def __init__(self, cell):
@@ -29,6 +33,13 @@ class Judge:
         self.held, self._gripped_at, self._closed = None, 0.0, False
         self._began = self._ended = None
         self._aftermath = None
+        self.placed, self._taken_from = [], None
+        self.jolt, self._speeds = 0.0, cell.speeds
+
+    @property
+    def move_seconds(self):
+        """How long each move took, the first from the first command."""
+        return np.diff([self._began, *self.placed]).tolist() if self.placed else []
 
     @property
     def arm_time(self):
@@ -57,16 +68,24 @@ class Judge:
         if net.max() > self.peak:
             self.peak = float(net.max())
             self.peak_at = f"on {['the table', *self._names][net.argmax()]} at {cell.time:.2f} s"
+        change, self._speeds = np.abs(cell.speeds - self._speeds), cell.speeds
+        allowed = np.multiply(cell.arm.acceleration, len(readings) * STEP)
+        self.jolt = max(self.jolt, float((change / allowed).max()))
         if cell.moving:
             self._ended = cell.time
         grips = forces[-1, count + 1 :].reshape(2, count).min(axis=0)
         if grips.max() > GRIP:
-            self.held, self._gripped_at = self._names[grips.argmax()], cell.time
+            name = self._names[grips.argmax()]
+            if name != self.held:
+                self._taken_from = cell.centre(name)
+            self.held, self._gripped_at = name, cell.time
         elif self.held and cell.time > self._gripped_at + LOOSE:
             if self._closed:
                 self.drops += 1
                 others = {n: cell.centre(n)[2] for n in self._names if n != self.held}
                 self._aftermath = cell.time + FALL, others
+            elif np.linalg.norm(cell.centre(self.held) - self._taken_from) > cell.size / 2:
+                self.placed.append(cell.time)
             self.held = None
         if self._aftermath:
             until, heights = self._aftermath
@@ -98,4 +117,5 @@ class Judge:
 
     def facts(self):
         names = ("held", "grasps", "drops", "knocked", "peak", "peak_at", "spike", "arm_time")
+        names += ("move_seconds", "jolt")
         return {name: getattr(self, name) for name in names} | {"towers": self.towers()}

@@ -47,7 +47,9 @@ def build(arm, table, cubes):
     defaults = _add(root, "default")
     _add(defaults, "geom", friction=WOOD, **stiff)
     _add(defaults, "equality", **stiff)
-    _add(defaults, "joint", solreflimit=stiff["solref"], solimplimit=stiff["solimp"])
+    # A joint whose friction was as soft as MuJoCo's default would creep, and not stick.
+    sticking = {"solreffriction": stiff["solref"], "solimpfriction": (0.9999, 0.9999, 0.001)}
+    _add(defaults, "joint", solreflimit=stiff["solref"], solimplimit=stiff["solimp"], **sticking)
     _add(root, "asset")
     world = _add(root, "worldbody")
 

@@ -9,6 +9,7 @@ pytest.importorskip("mujoco", reason="needs MuJoCo, from the test extra")
 
 import mujoco
 from mujoco_cell import LENS, PERIOD, Cell, Encoders, Errors, Frame
+from mujoco_controller import FRANKA, TrajectoryController, Tuning
 from mujoco_lock_step import LockStep
 
 from blocks_planner.control.messages import Command, Goal
@@ -115,6 +116,82 @@ def test_each_error_shows_in_the_readings():
     assert 2e-4 < tool(ideal)[2] - tool(seen(sag=0.5)[0])[2] < 0.002
     hidden = holding(errors=Errors(hiding=True))
     assert not any(r.cubes for r in run(hidden, 0.1) if isinstance(r, Frame))
+
+
+def turn_base(cell, angle, seconds=1.0):
+    """The last reading after the first joint was told to be ``angle`` from home, and what it is."""
+    target = np.add(cell.arm.home, angle * np.eye(len(cell.arm.joints))[0])
+    assert not cell.follow(cell.arm.joints, [seconds], [target], [np.zeros_like(target)])
+    reading = [r for r in run(cell, seconds + 0.7) if isinstance(r, Encoders)][-1]
+    return reading, cell.data.qpos[0] - cell.arm.home[0]
+
+
+def test_a_hobby_servo_ignores_its_dead_band_and_counts_in_steps():
+    cell = Cell(load_arm(), [["A"]], Errors(encoder=0.0015, dead_band=0.003), effort=0.0)
+    assert turn_base(cell, 0.002)[1] == pytest.approx(0.0, abs=1e-5)
+    assert turn_base(cell, 0.2)[1] == pytest.approx(0.197, abs=1e-5)
+    reading, angle = turn_base(cell, 0.1)
+    assert angle == pytest.approx(0.103, abs=1e-5) and not reading.efforts
+    assert reading.positions[cell.arm.joints[0]] == pytest.approx(69 * 0.0015)
+
+
+def test_efforts_come_in_the_unit_asked_for():
+    plain, scaled = (run(Cell(load_arm(), [["A"]], effort=k), 0.01)[0] for k in (1.0, 1000.0))
+    assert scaled.efforts == pytest.approx({j: 1000 * e for j, e in plain.efforts.items()})
+
+
+def test_a_lagging_servo_trails_by_its_lag():
+    cell = Cell(load_arm(), [["A"]], Errors(lag=0.05))
+    cell.follow(cell.arm.joints, [1.0], [np.add(cell.arm.home, 0.2)], [])
+    run(cell, 0.5)
+    assert cell.measured() - cell.arm.home == pytest.approx(0.2 * 0.45, abs=5e-4)
+
+
+def test_under_frankas_gains_a_joint_sticks_until_its_friction_is_overcome():
+    tuning = Tuning(effort_control=True, update_rate=500)
+    cell = Cell(load_arm("panda"), [["A"]], Errors(friction=0.2), tuning=tuning)
+    stuck = 0.2 / FRANKA[0, 0]
+    assert abs(turn_base(cell, 0.8 * stuck)[1]) < 0.1 * stuck
+    assert turn_base(cell, 0.1, 2.0)[1] == pytest.approx(0.1, abs=1.1 * stuck)
+    assert cell.measured()[1:] == pytest.approx(cell.arm.home[1:], abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("tuning", "start"),
+    [
+        (Tuning(), (0.45, 0.9)),
+        (Tuning(velocity_state=False), (0.45, 0.0)),
+        (Tuning(velocity_state=False, interpolate_from_desired_state=True), (0.52, 1.0)),
+    ],
+)
+def test_where_a_new_trajectory_sets_out_from(tuning, start):
+    controller, measured = TrajectoryController(["a"], [0.0], tuning), np.array([[0.45], [0.9]])
+    controller.start(["a"], [1.0], [[1.0]], [])
+    for _ in range(51):
+        controller.update(np.zeros(1), np.zeros(1))
+    controller.start(["a"], [1.0], [[1.0]], [[0.0]])
+    controller.update(*measured)
+    assert np.ravel(controller.reference) == pytest.approx(start, abs=0.025)
+
+
+def test_a_trajectory_sent_at_a_speed_scaling_of_zero_plays_when_that_ends():
+    cell = Cell(load_arm(), [["A"]], pace=0.0)
+    assert abs(turn_base(cell, 0.2)[1]) < 1e-3
+    cell.controller.scaling = 1.0
+    run(cell, 1.2)
+    assert cell.measured()[0] - cell.arm.home[0] == pytest.approx(0.2, abs=1e-4)
+
+
+def test_a_move_is_timed_but_a_grasp_that_leaves_the_cube_where_it_was_is_not():
+    cell = holding()
+    move(cell, tool(cell) + np.array([0.05, 0, 0]), 0.5)
+    cell.grip(0.04)
+    run(cell, 0.5)
+    assert cell.judge.move_seconds == pytest.approx([0.6 + 0.8], abs=0.15)
+    cell = holding()
+    cell.grip(0.04)
+    run(cell, 0.5)
+    assert (cell.judge.grasps, cell.judge.move_seconds) == (1, [])
 
 
 @pytest.mark.parametrize("name", ARMS)
