@@ -11,6 +11,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
 from blocks_planner.errors import InputError
+from blocks_planner.ros.drivers.wiring import JOINTS
 from blocks_planner.ros.process import spinner
 from blocks_planner.ros.topics import LATCHED, LATCHED_HEARD
 
@@ -21,6 +22,11 @@ RECENT, USUAL_DISCOVERY = 1.0, 0.5
 def signature() -> str:
     """A new ``frame_id`` by which one simulator's joint states differ from all others."""
     return SIGNATURE + uuid4().hex[:8]
+
+
+def named_as_driver(listener: str, topic: str) -> bool:
+    """A ros2_control controller listens below its own name. Others may be a recorder or a plot."""
+    return listener == topic.split("/")[-2] or listener.endswith(("controller", "driver"))
 
 
 def require_alone(node: Node, role: str) -> None:
@@ -74,11 +80,11 @@ class Interlock:
             return "a robot that is not the simulator publishes joint_states"
         if len(sources | {own} if own else sources) > 1:
             return "another simulator publishes joint_states"
+        # Its drivers may have any names, but it would take the simulator's goal and blocks.
+        if self._node.count_publishers(self._node.resolve_topic_name(JOINTS)):
+            return "the bridge_node of a real arm is running"
         for topic in self._topics:
             for listener in self._node.get_subscriptions_info_by_topic(topic):
-                # A ros2_control controller is a node that listens below its own name. Anyone
-                # else may be a recorder, a plot or an echo.
-                name = listener.node_name
-                if name == topic.split("/")[-2] or name.endswith(("controller", "driver")):
-                    return f"the node {name} listens on {topic}"
+                if named_as_driver(listener.node_name, topic):
+                    return f"the node {listener.node_name} listens on {topic}"
         return ""

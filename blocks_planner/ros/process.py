@@ -13,6 +13,7 @@ from rclpy.exceptions import InvalidNamespaceException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
+from rclpy.utilities import get_rmw_implementation_identifier
 from rclpy.validate_namespace import validate_namespace
 
 from blocks_planner.errors import InputError
@@ -25,6 +26,7 @@ LAST_SECONDS = 10
 PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 FAST_DDS_2 = ("humble", "iron", "jazzy")
 """The distributions that know only the first of those names."""
+KEEP_TO_RANGE = ("rmw_fastrtps", "rmw_cyclonedds", "rmw_connextdds")
 
 
 class Service(Protocol):
@@ -39,6 +41,16 @@ class Service(Protocol):
 def confined(setting: str | None) -> str:
     """The discovery range for a simulation. A sourced ROS sets SUBNET without being asked."""
     return "OFF" if setting == "OFF" else "LOCALHOST"
+
+
+def unconfined(middleware: str, reach: str) -> str:
+    """A warning if this ``middleware`` may discover more than the range ``reach``, or nothing."""
+    if reach != confined(reach) or middleware.startswith(KEEP_TO_RANGE):
+        return ""
+    return (
+        f"{middleware} may ignore {RANGE}={reach} and reach other computers, as rmw_zenoh does "
+        "through its routers; use a ROS_DOMAIN_ID that no real arm has"
+    )
 
 
 def in_namespace(namespace: str) -> list[str]:
@@ -57,7 +69,7 @@ def started(name: str, args: Sequence[str] | None = None, local: bool = True) ->
     """A node that leaves signals to us, as rclpy's handlers would cut it off before it braked.
 
     A ``local`` one discovers only this computer, unless its parameter ``network`` is true, which
-    it is by default where simulators are not trusted.
+    it is by default where simulators are not trusted, or its middleware is ``unconfined``.
     """
     wanted = os.environ.get(RANGE)
     node = _create(name, args, confined(wanted) if local else wanted)
@@ -146,6 +158,8 @@ def serve(name: str, build: Callable[[Node], Service]) -> int:
             # The first line that rclpy logs takes a tenth of a second, and so would a garbage
             # collection of all that has been imported. Neither may come during a motion.
             node.get_logger().info(f"ready; discovery range {os.environ[RANGE]}")
+            if warning := unconfined(get_rmw_implementation_identifier(), os.environ[RANGE]):
+                node.get_logger().warning(warning)
             gc.freeze()
             with signals() as caught, spinner(node) as spin:
                 try:

@@ -11,9 +11,11 @@ gripper:
   joint: robotiq_85_left_knuckle_joint
   widths: [[0.7929, 0.001], [0.6, 0.023], [0.45, 0.0398], [0.4, 0.0454], [0.2, 0.0662], [0, 0.085]]
   # The pads advance as they close, and drag a block into the table if they are quick.
-  # The action carries no speed, so set the driver's to match.
+  # Humble's action carries no speed, so there set the driver's to match.
   speed: 0.02
 region: {radius: [0.4, 0.7], best: 0.55, angle: [-1.5, 1.5], gap: 0.1, keep_out: 0.25}
 ros:
   arm: scaled_joint_trajectory_controller/joint_trajectory
   gripper: {action: robotiq_gripper_controller/gripper_cmd}
+  # The driver takes metres a second between the pads, though the joint turns.
+  gripper_speed: width

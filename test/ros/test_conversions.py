@@ -24,7 +24,7 @@ from blocks_planner.ros.conversions import (
     to_time,
     to_trajectory,
 )
-from blocks_planner.ros.process import confined, in_namespace
+from blocks_planner.ros.process import confined, in_namespace, unconfined
 from blocks_planner.ros.topics import standard_topics
 
 PLANK = (0.12, 0.04, 0.02)
@@ -130,6 +130,12 @@ def test_the_simulator_reads_a_trajectory_as_a_controller_does():
 def test_a_simulation_never_discovers_the_subnet_by_default():
     settings = [None, "SUBNET", "SYSTEM_DEFAULT", "LOCALHOST", "OFF"]
     assert list(map(confined, settings)) == ["LOCALHOST"] * 4 + ["OFF"]
+
+
+def test_a_middleware_that_may_ignore_the_discovery_range_is_warned_of():
+    assert "ROS_DOMAIN_ID" in unconfined("rmw_zenoh_cpp", "LOCALHOST")
+    assert not unconfined("rmw_zenoh_cpp", "SUBNET")
+    assert not unconfined("rmw_fastrtps_cpp", "LOCALHOST")
 
 
 def test_a_namespace_may_be_typed_with_or_without_slashes():

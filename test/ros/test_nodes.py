@@ -35,6 +35,7 @@ from blocks_planner.motion.profile import load_arm
 from blocks_planner.perception.pose import Pose
 from blocks_planner.perception.scene import ground
 from blocks_planner.ros.conversions import seconds
+from blocks_planner.ros.drivers.wiring import JOINTS
 from blocks_planner.ros.health import every
 from blocks_planner.ros.process import in_namespace
 from blocks_planner.ros.sim_node import MEDDLE
@@ -263,6 +264,16 @@ def test_a_command_says_what_the_monitor_waits_for():
         run = ros.command("status")
         assert run.returncode == 1
         assert "not ready" in run.stderr and "waiting for the URDF" in run.stderr
+
+
+def test_the_simulator_offers_no_goal_to_a_real_arm_whose_drivers_have_other_names():
+    with system() as ros:
+        goals = []
+        ros.node.create_subscription(String, "goal", goals.append, 1)
+        ros.node.create_publisher(JointState, JOINTS, 1)  # As that arm's bridge_node does.
+        ros.start("sim_node")
+        ros.until(lambda: "because the bridge_node of a real arm is running" in ros.log())
+        assert not ros.operator.until(lambda: goals, 1.0)
 
 
 def test_the_simulator_keeps_away_from_a_real_arm():

@@ -18,7 +18,8 @@ from blocks_planner.perception.cube import half_height
 from blocks_planner.perception.pose import Pose
 from blocks_planner.perception.scene import GAP, ground
 from blocks_planner.perception.tracker import Tracker
-from blocks_planner.ros.check_arm.findings import Finding, unpublished
+from blocks_planner.ros.check_arm.finding import Finding
+from blocks_planner.ros.check_arm.graph import unpublished
 from blocks_planner.ros.check_arm.joints import rate_and_gap
 from blocks_planner.ros.conversions import seconds
 from blocks_planner.ros.drivers.detector_input import TYPES, DetectorInput
@@ -42,7 +43,7 @@ class BlockCheck:
         self._arrivals: list[float] = []
         self._ages: list[float] = []
         self._detector_input = DetectorInput(
-            node, arm, wiring, self._see, lambda _, why: self._complaints.append(why)
+            node, arm, wiring, self._see, lambda _, why: self._complaints.append(why), tf_grace=0.0
         )
 
     @property

@@ -14,7 +14,8 @@ from sensor_msgs.msg import JointState
 from blocks_planner.control.world_model import STALE_GRIPPER, STALE_JOINTS
 from blocks_planner.motion.arm import Arm
 from blocks_planner.motion.kinematics import chain_of
-from blocks_planner.ros.check_arm.findings import Finding, others, unpublished
+from blocks_planner.ros.check_arm.finding import Finding
+from blocks_planner.ros.check_arm.graph import others, unpublished
 from blocks_planner.ros.conversions import seconds
 from blocks_planner.ros.stamps import TRUSTED
 from blocks_planner.ros.topics import sensed
@@ -99,7 +100,12 @@ class JointCheck:
     def _posture(self) -> Iterator[Finding]:
         arm, chain = self._arm, chain_of(self._arm)
         q = np.array([self._positions[name] for name in arm.joints])
-        for name, angle, low, high in zip(arm.joints, q, chain.lower, chain.upper, strict=True):
+        # A continuous joint has no limits, and is as well placed after any number of turns.
+        turns = np.round((q - chain.home) / math.tau) * chain.continuous
+        q -= turns * math.tau
+        lower = np.where(chain.continuous, -math.inf, chain.lower)
+        upper = np.where(chain.continuous, math.inf, chain.upper)
+        for name, angle, low, high in zip(arm.joints, q, lower, upper, strict=True):
             if not low - 0.05 <= angle <= high + 0.05:
                 text = f"{name} is at {angle:.2f}, outside the URDF's {low:.2f} to {high:.2f} rad"
                 yield Finding("fault", "posture", f"{text}; check the calibration and the units")

@@ -3,22 +3,21 @@
 import os
 from collections.abc import Iterator
 
-from rcl_interfaces.srv import GetParameters
 from rclpy.node import Node
 
 from blocks_planner.errors import InputError
-from blocks_planner.motion.arm import Arm
 from blocks_planner.motion.kinematics import chain_of
 from blocks_planner.motion.profile import profile_fields
 from blocks_planner.ros.calibration_file import stored_calibration
-from blocks_planner.ros.check_arm import findings
+from blocks_planner.ros.check_arm import graph
 from blocks_planner.ros.check_arm.blocks import BlockCheck
-from blocks_planner.ros.check_arm.findings import TRAJECTORY, Finding
+from blocks_planner.ros.check_arm.controllers import ControllerCheck
+from blocks_planner.ros.check_arm.finding import Finding
 from blocks_planner.ros.check_arm.joints import JointCheck
 from blocks_planner.ros.drivers.description import ADVICE, described_arm, wait
-from blocks_planner.ros.drivers.grippers import ACTIONS, force_caveat
+from blocks_planner.ros.drivers.grippers import ACTIONS
 from blocks_planner.ros.drivers.optional import interface
-from blocks_planner.ros.drivers.wiring import Wiring, load_wiring
+from blocks_planner.ros.drivers.wiring import load_wiring
 from blocks_planner.ros.process import in_namespace, started
 
 DISCOVERY = 4.0
@@ -36,9 +35,9 @@ def examine(node: Node, profile: str, urdf: str, seconds: float) -> Iterator[Fin
     fields, wiring = profile_fields(profile), load_wiring(profile)
     arm = described_arm(node, profile, urdf, DISCOVERY)
     if arm is None:
-        topics = findings.others(node, "std_msgs/msg/String", True)
+        topics = graph.others(node, "std_msgs/msg/String", True)
         choices = [topic for topic in topics if topic.endswith("robot_description")]
-        advice = findings.instead(choices, "urdf") if choices else ADVICE
+        advice = graph.instead(choices, "urdf") if choices else ADVICE
         name = node.resolve_topic_name(fields["urdf"].text())
         yield Finding("fault", "urdf", f"no transient-local message waits on {name}; {advice}")
         return
@@ -56,26 +55,4 @@ def examine(node: Node, profile: str, urdf: str, seconds: float) -> Iterator[Fin
     wait(node, lambda: False, seconds)
     for check in checks:
         yield from check.findings()
-    if wiring.arm_action:
-        yield findings.arm_action(node, wiring.arm)
-    else:
-        hint = findings.instead(findings.others(node, TRAJECTORY, False), "ros.arm")
-        yield from findings.command_topic(node, "arm", wiring.arm, TRAJECTORY, hint)
-    yield from _controlled_joints(node, arm, wiring)
-    yield from findings.gripper_port(node, wiring.gripper)
-    if caveat := force_caveat(node, wiring.gripper, arm.gripper):
-        yield Finding("warning", "gripper", caveat)
-
-
-def _controlled_joints(node: Node, arm: Arm, wiring: Wiring) -> Iterator[Finding]:
-    """A ros2_control controller listens below its own name, and has the parameter ``joints``."""
-    controller = node.resolve_topic_name(wiring.arm).rpartition("/")[0]
-    client = node.create_client(GetParameters, f"{controller}/get_parameters")
-    if not wait(node, client.service_is_ready, 0.5):
-        return
-    reply = client.call_async(GetParameters.Request(names=["joints"]))
-    if wait(node, reply.done, 2.0) and reply.result().values:
-        joints = list(reply.result().values[0].string_array_value)
-        if joints and sorted(joints) != sorted(arm.joints):
-            text = f"{controller} drives {', '.join(joints)}, and would reject every trajectory"
-            yield Finding("fault", "arm", f"{text}; it must have exactly the profile's joints")
+    yield from ControllerCheck(node, arm, wiring).findings()

@@ -6,6 +6,7 @@ Arm trajectories do not pass through it. If it dies, joint states stop and the e
 import math
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 
 from rclpy.node import Node
@@ -14,8 +15,10 @@ from visualization_msgs.msg import MarkerArray
 
 from blocks_planner.control.messages import Poses
 from blocks_planner.control.world_model import STALE_POSES
+from blocks_planner.errors import InputError
 from blocks_planner.motion.arm import Arm
 from blocks_planner.ros.conversions import to_markers
+from blocks_planner.ros.drivers.controllers import Managers
 from blocks_planner.ros.drivers.description import arm_of
 from blocks_planner.ros.drivers.detector_input import DetectorInput
 from blocks_planner.ros.drivers.grippers import GripperBridge, force_caveat
@@ -35,7 +38,9 @@ class Bridge:
     def __init__(self, node: Node, arm: Arm, wiring: Wiring) -> None:
         self.exit_status: int | None = None
         self._wiring, self._health = wiring, Health(node)
-        self._health.checks.append(self._problems)
+        self._health.checks += [self._problems, self._inactive]
+        self._ports = wiring.arm_port, wiring.gripper
+        self._managers = Managers(node, self._ports)
         self._heard = dict.fromkeys((*wiring.joint_states, POSES), -math.inf)
         self._passed = dict.fromkeys((*arm.joints, arm.gripper.joint), -math.inf)
         self._joints = node.create_publisher(JointState, JOINTS, RELIABLE)
@@ -43,10 +48,10 @@ class Bridge:
         for topic in wiring.joint_states:
             subscribe_to_latest(node, JointState, topic, partial(self._relay, topic), sensed(10))
         self._detector_input = DetectorInput(node, arm, wiring, self._show, self._health.complain)
-        self._gripper = None
+        self._gripper, self._finger = None, arm.gripper.joint
         if wiring.gripper.kind != "trajectory":
             complain = partial(self._health.complain, wiring.gripper.name)
-            self._gripper = GripperBridge(node, wiring.gripper, arm.gripper, complain)
+            self._gripper = GripperBridge(node, wiring, arm.gripper, complain)
         self._cautioning = every(node, PERIOD, partial(self._caution, node, arm))
 
     def close(self) -> None:
@@ -63,6 +68,9 @@ class Bridge:
         if any(now - self._passed[name] >= SPACING for name in ours):
             self._passed.update(dict.fromkeys(ours, now))
             self._joints.publish(state)
+            positions = dict(zip(state.name, state.position, strict=False))
+            if self._gripper and self._finger in positions:
+                self._gripper.measure(positions[self._finger])
 
     def _show(self, poses: Poses) -> None:
         self._heard[POSES] = time.monotonic()
@@ -76,6 +84,14 @@ class Bridge:
                 yield Problem(source, f"nothing of use arrives; {advice}", error=True)
         if self._gripper and (fault := self._gripper.fault()):
             yield Problem(self._wiring.gripper.name, f"{fault}; {advice}", error=True)
+
+    def _inactive(self) -> Iterable[Problem]:
+        """An inactive controller keeps its topic, and a gripper's even accepts goals."""
+        for port in self._ports:
+            if (controller := self._managers.controller(port)) and (fault := controller.fault()):
+                yield Problem(port.name, fault, error=True)
+        with suppress(InputError):  # The arm works without the manager's messages.
+            self._managers.ask()
 
 
 def build(node: Node) -> Bridge:

@@ -19,7 +19,7 @@ from blocks_planner.ros.block_sizes import BlockSizes
 from blocks_planner.ros.conversions import seconds
 from blocks_planner.ros.drivers import detections
 from blocks_planner.ros.drivers.detections import Detection
-from blocks_planner.ros.drivers.frames import Frames, TooEarly
+from blocks_planner.ros.drivers.frames import Frames, TooEarly, Unplaced
 from blocks_planner.ros.drivers.optional import interface
 from blocks_planner.ros.drivers.wiring import Wiring
 from blocks_planner.ros.health import every
@@ -36,11 +36,16 @@ BLIND = 0.6
 """Seconds of silence after which a detector that is alive is taken to see nothing."""
 TF_PATIENCE = 0.5
 """Seconds for which a frame waits for TF to reach its stamp. Most robots publish TF at 20 Hz."""
+TF_GRACE = 3.0
+"""Seconds in which a new subscription finds TF's publishers, and collects what they say."""
 _STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class DetectorInput:
-    """``show`` gets each frame, as stamped. ``complain`` gets a topic and what is wrong there."""
+    """``show`` gets each frame, as stamped. ``complain`` gets a topic and what is wrong there.
+
+    For ``tf_grace`` seconds after TF is first needed, a frame that it cannot place is just dropped.
+    """
 
     def __init__(
         self,
@@ -49,7 +54,9 @@ class DetectorInput:
         wiring: Wiring,
         show: Callable[[Poses], None],
         complain: Callable[[str, str], None],
+        tf_grace: float = TF_GRACE,
     ) -> None:
+        self._tf_grace, self._tf_expected = tf_grace, 0.0
         self._node, self._show, self._complain = node, show, complain
         detector = self._detector = wiring.blocks
         jointed = {joint.child for joint in urdf.joints(arm.urdf).values() if joint.kind != "fixed"}
@@ -99,7 +106,8 @@ class DetectorInput:
                 if isinstance(error, TooEarly) and time.monotonic() - arrived < TF_PATIENCE:
                     self._waiting.appendleft((arrived, seen))
                     return
-                self._ignore(error)
+                if not (isinstance(error, Unplaced) and arrived < self._tf_expected):
+                    self._ignore(error)
             else:
                 self._show(poses)
 
@@ -122,6 +130,7 @@ class DetectorInput:
             hear, qos = partial(self._hear_tf, static), _STATIC if static else sensed(100)
             self._node.create_subscription(interface(TYPES["tags"]), topic, hear, qos)
             self._listening.add(name)
+            self._tf_expected = self._heard + self._tf_grace
 
     def _hear_tf(self, static: bool, message: Any) -> None:
         tags = self._detector.port.kind == "tags" and not static

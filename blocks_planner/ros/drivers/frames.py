@@ -21,7 +21,11 @@ STILL = 3e-4
 """Metres or radians within which a frame that is published again and again has not moved."""
 
 
-class TooEarly(InputError):
+class Unplaced(InputError):
+    """TF does not say where a frame was."""
+
+
+class TooEarly(Unplaced):
     """TF has yet to say where a frame was at that time."""
 
 
@@ -145,7 +149,7 @@ class Frames:
             return self._base @ to_root @ self._within(above, shared, stamp)
         if self._world in above:
             return self._within(above, self._world, stamp)
-        raise InputError(
+        raise Unplaced(
             f"TF does not lead from '{frame}' to the arm's '{self._root}'"
             + (f", only to '{above[-1]}'" if len(above) > 1 else "")
             + f"; publish that transform, or give the pose of '{above[-1]}' in ros.cameras"
@@ -164,7 +168,7 @@ class Frames:
             if time.monotonic() > edge.expires:
                 raise InputError(f"the transform of '{frame}' is no longer published")
             if (step := edge.at(stamp)) is None:
-                error = TooEarly if stamp > edge.samples[-1][0] else InputError
+                error = TooEarly if stamp > edge.samples[-1][0] else Unplaced
                 raise error(
                     f"'{frame}' moves, and TF does not say where it was when the blocks were "
                     "seen; synchronise the clocks of the camera and the robot"

@@ -1,9 +1,11 @@
 """Passes the executor's gripper commands to a driver that takes no trajectories.
 
 Whether a block is held is judged from joint states alone, since drivers disagree on whether a
-stall is a success. No goal is ever cancelled: that would let go of the block.
+stall is a success, and some take a slow move for a stall. No goal is ever cancelled: that would let
+go of the block.
 """
 
+import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -19,13 +21,15 @@ from trajectory_msgs.msg import JointTrajectory
 from blocks_planner.errors import InputError
 from blocks_planner.motion.arm import Gripper
 from blocks_planner.ros.adapter import UNHEARD
+from blocks_planner.ros.drivers.controllers import FEEDBACK
 from blocks_planner.ros.drivers.optional import interface
-from blocks_planner.ros.drivers.wiring import GRIPPER, Port
+from blocks_planner.ros.drivers.wiring import GRIPPER, Port, Wiring
 from blocks_planner.ros.health import every
 from blocks_planner.ros.topics import RELIABLE
 
 ACTIONS = ("control_msgs/action/GripperCommand", "control_msgs/action/ParallelGripperCommand")
-FEEDBACK = "/_action/feedback"
+SLACK = 0.5
+"""Seconds that the fingers have to open, beyond what their speed needs."""
 Complain = Callable[[str], None]
 
 
@@ -54,6 +58,12 @@ def force_caveat(node: Node, port: Port, gripper: Gripper) -> str:
     )
 
 
+def finger_speed(gripper: Gripper, of: str) -> float:
+    """``gripper.speed`` as a driver takes it: ``of`` the width, or else of the joint on average."""
+    (shut, narrowest), (wide, widest) = gripper.widths[0], gripper.widths[-1]
+    return gripper.speed * (1.0 if of == "width" else abs(wide - shut) / (widest - narrowest))
+
+
 class Forward:
     """A forward command controller, which takes the joint's position as it is."""
 
@@ -64,7 +74,7 @@ class Forward:
         """Whether the controller has subscribed."""
         return bool(self._publisher.get_subscription_count())
 
-    def send(self, position: float, opening: bool) -> None:
+    def send(self, position: float, aborted: Callable[[], None]) -> None:
         """Publish the joint's position. Such a controller gives no answer."""
         self._publisher.publish(Float64MultiArray(data=[position]))
 
@@ -72,9 +82,10 @@ class Forward:
 class Action:
     """Either of ACTIONS. One driver serves one or the other, depending on the ROS release."""
 
-    def __init__(self, node: Node, name: str, gripper: Gripper, complain: Complain) -> None:
+    def __init__(self, node: Node, wiring: Wiring, gripper: Gripper, complain: Complain) -> None:
         interface(ACTIONS[0])
-        self._node, self._name, self._gripper, self._complain = node, name, gripper, complain
+        self._node, self._gripper, self._complain = node, gripper, complain
+        self._name, self._speed = wiring.gripper.name, finger_speed(gripper, wiring.gripper_speed)
         self._type = ""
         self._client: ActionClient | None = None
         self._goals = 0
@@ -93,41 +104,45 @@ class Action:
             self._type, self._client = served, ActionClient(self._node, kind, self._name)
         return False
 
-    def send(self, position: float, opening: bool) -> None:
-        """Send a goal for the joint's position with the profile's force, and do not wait."""
+    def send(self, position: float, aborted: Callable[[], None]) -> None:
+        """Send a goal with the profile's force and, if it can carry one, speed. Do not wait."""
         assert self._client is not None
         goal, gripper = interface(self._type).Goal(), self._gripper
         if self._type == ACTIONS[0]:
             goal.command.position, goal.command.max_effort = position, gripper.force
         else:
-            goal.command.name = [gripper.joint]
-            goal.command.position, goal.command.effort = [position], [gripper.force]
+            goal.command.name, goal.command.position = [gripper.joint], [position]
+            goal.command.velocity, goal.command.effort = [self._speed], [gripper.force]
         self._goals += 1
-        answer = partial(self._on_answer, self._goals, position, opening)
+        answer = partial(self._on_answer, self._goals, position, aborted)
         self._client.send_goal_async(goal).add_done_callback(answer)
 
-    def _on_answer(self, number: int, position: float, opening: bool, answer: Future) -> None:
+    def _on_answer(
+        self, number: int, position: float, aborted: Callable[[], None], answer: Future
+    ) -> None:
         def on_result(result: Future) -> None:
             # A newer goal may abort this one.
             if result.result().status == GoalStatus.STATUS_ABORTED and number == self._goals:
-                self._complain(f"the driver gave up opening to {position:g}; check gripper.widths")
+                aborted()
 
         handle: ClientGoalHandle = answer.result()
         if not handle.accepted:
             self._complain(f"the driver rejected the position {position:g}")
-        elif opening:
+        else:
             handle.get_result_async().add_done_callback(on_result)
 
 
 class GripperBridge:
     """A command waits a moment for the driver. Later it would be a surprise."""
 
-    def __init__(self, node: Node, port: Port, gripper: Gripper, complain: Complain) -> None:
+    def __init__(self, node: Node, wiring: Wiring, gripper: Gripper, complain: Complain) -> None:
         self._gripper, self._complain = gripper, complain
-        forward, name = port.kind == "forward", port.name
-        self._driver = Forward(node, name) if forward else Action(node, name, gripper, complain)
+        forward, name = wiring.gripper.kind == "forward", wiring.gripper.name
+        self._driver = Forward(node, name) if forward else Action(node, wiring, gripper, complain)
         self._waiting: tuple[float, float] | None = None
-        self._width = gripper.widest
+        self._width = math.nan
+        self._aborted: tuple[float, float] | None = None
+        """By when the fingers should be at which position, though the driver has given up."""
         self._retry = every(node, 0.05, self._deliver)
         self._retry.cancel()
         node.create_subscription(JointTrajectory, GRIPPER, self._hear, RELIABLE)
@@ -138,6 +153,21 @@ class GripperBridge:
             return "" if self._driver.ready() else "no gripper driver answers there"
         except InputError as error:
             return str(error)
+
+    def measure(self, position: float) -> None:
+        """Take in the joint's position. An abort counts only if the fingers stay too narrow."""
+        gripper = self._gripper
+        self._width = gripper.width(position)
+        if self._aborted and time.monotonic() > self._aborted[0]:
+            (_, wanted), self._aborted = self._aborted, None
+            if self._width < gripper.width(wanted) - gripper.tolerance:
+                text = f"the driver gave up opening to {wanted:g}, and stopped at {position:g}"
+                self._complain(f"{text}; check gripper.widths, and what is in the fingers' way")
+
+    def _on_abort(self, position: float) -> None:
+        left = (self._gripper.width(position) - self._width) / self._gripper.speed
+        if left > 0:
+            self._aborted = time.monotonic() + left + SLACK, position
 
     def _hear(self, trajectory: JointTrajectory) -> None:
         joint, ends = self._gripper.joint, [position for position, _ in self._gripper.widths]
@@ -155,8 +185,8 @@ class GripperBridge:
         if self._waiting:
             (since, position), fault = self._waiting, self.fault()
             if not fault:
-                before, self._width = self._width, self._gripper.width(position)
-                self._driver.send(position, self._width > before)
+                self._aborted = None
+                self._driver.send(position, partial(self._on_abort, position))
             elif time.monotonic() - since < UNHEARD:
                 return
             else:

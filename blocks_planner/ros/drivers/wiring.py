@@ -15,6 +15,7 @@ from blocks_planner.perception.cube import from_rpy
 from blocks_planner.perception.pose import NO_SIZES, UPRIGHT, Pose, Sizes, Vector
 
 GRIPPERS = ("trajectory", "forward", "action")
+SPEEDS = ("joint", "width")
 DETECTORS = ("markers", "tags", "detections")
 JOINTS, POSES, GRIPPER = "bridge/joint_states", "bridge/block_poses", "bridge/gripper"
 """Between bridge_node and the other nodes."""
@@ -71,6 +72,7 @@ class Wiring(NamedTuple):
     """``cameras`` has the pose in the world of each frame that the profile places.
 
     With ``arm_action``, ``arm`` names a FollowJointTrajectory action and not a topic.
+    ``gripper_speed`` says of what a ParallelGripperCommand's velocity is, as one of SPEEDS.
     """
 
     world_frame: str = "world"
@@ -80,6 +82,12 @@ class Wiring(NamedTuple):
     blocks: Detector = Detector()
     cameras: Mapping[str, Pose] = {}
     arm_action: bool = False
+    gripper_speed: str = "joint"
+
+    @property
+    def arm_port(self) -> Port:
+        """The arm's topic or action."""
+        return Port("action" if self.arm_action else "trajectory", self.arm)
 
 
 def load_wiring(profile: str) -> Wiring:
@@ -89,11 +97,12 @@ def load_wiring(profile: str) -> Wiring:
         "joint_states": _joint_topics,
         "arm": _arm,
         "gripper": lambda value: _port(value, value.mapping(optional=GRIPPERS), GRIPPERS),
+        "gripper_speed": lambda value: value.choice(SPEEDS),
         "blocks": _detector,
         "cameras": _cameras,
     }
     fields = profile_section(profile, "ros", (), list(readers))
-    wiring = Wiring(**{key: readers[key](value) for key, value in fields.items()})  # type: ignore[arg-type]
+    wiring = Wiring(**{key: readers[key](value) for key, value in fields.items()})
     if wiring.blocks.camera and len(wiring.cameras) != 1:
         raise fields["blocks"].error(
             "a camera needs one entry in ros.cameras: the pose of its colour optical frame"

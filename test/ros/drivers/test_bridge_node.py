@@ -21,8 +21,10 @@ from blocks_planner.perception.pose import Pose
 from blocks_planner.ros.conversions import to_markers, to_trajectory
 from blocks_planner.ros.drivers import detector_input
 from blocks_planner.ros.drivers.bridge_node import SPACING, Bridge
+from blocks_planner.ros.drivers.grippers import finger_speed
 from blocks_planner.ros.drivers.wiring import GRIPPER, JOINTS, POSES, Detector, Port, Wiring
-from blocks_planner.ros.topics import RELIABLE
+from blocks_planner.ros.health import every
+from blocks_planner.ros.topics import LATCHED, RELIABLE
 
 
 @pytest.fixture
@@ -88,9 +90,24 @@ def test_a_silent_detector_sees_nothing_only_while_it_is_alive(ros):
 def test_poses_in_an_unknown_frame_are_reported_and_not_passed_on(ros):
     bridge(ros)
     heard, seen = listen(ros, POSES, MarkerArray), Poses(1.0, {"A": Pose((0, 0, 1))}, 0.04)
-    ros.publisher("block_poses", MarkerArray).publish(to_markers(seen, "lens"))
+    camera = ros.publisher("block_poses", MarkerArray)
+    every(ros.node, 0.1, lambda: camera.publish(to_markers(seen, "lens")))
     ros.problem("'lens'", "ros.cameras")
     assert not heard
+
+
+def test_nothing_is_said_of_frames_that_come_before_tf_has_been_heard(ros):
+    tf = pytest.importorskip("tf2_msgs.msg", reason="needs tf2_msgs from ROS 2").TFMessage
+    link = stamped(TransformStamped, "periscope", "base_link", transform(Pose((1, 0, 1))), 0.0)
+    ros.node.create_publisher(tf, "/tf_static", LATCHED).publish(tf(transforms=[link]))
+    shown, complaints = [], []
+    detector_input.DetectorInput(
+        ros.node, load_arm(), Wiring(), shown.append, lambda _, why: complaints.append(why)
+    )
+    camera = ros.publisher("block_poses", MarkerArray)
+    seen = to_markers(Poses(1.0, {"A": Pose((0, 0, 0))}, 0.04), "periscope")
+    ros.until(lambda: camera.publish(seen) or shown)
+    assert not complaints
 
 
 def test_a_frame_waits_for_tf_to_say_where_the_camera_was(ros, monkeypatch):
@@ -137,22 +154,55 @@ def test_a_command_is_not_kept_for_a_gripper_that_comes_late(ros):
     assert list(heard[0].data) == [0.01]
 
 
-def test_an_abort_is_reported_when_opening_but_not_when_closing(ros, request):
-    action = pytest.importorskip("control_msgs.action", reason="needs control_msgs from ROS 2")
-    goals = []
+def aborting_gripper(ros, request, name):
+    """The commands that reach an action server of that type, which aborts each at once."""
+    actions = pytest.importorskip("control_msgs.action", reason="needs control_msgs from ROS 2")
+    if not hasattr(actions, name):
+        pytest.skip(f"needs a control_msgs with {name}")
+    kind, commands = getattr(actions, name), []
 
-    def refuse(goal):
-        goals.append((goal.request.command.position, goal.request.command.max_effort))
+    def abort(goal):
+        commands.append(goal.request.command)
         goal.abort()
-        return action.GripperCommand.Result()
+        return kind.Result()
 
     # A server outlives its node, and later tests would find it.
-    request.addfinalizer(ActionServer(ros.node, action.GripperCommand, "claw", refuse).destroy)
+    request.addfinalizer(ActionServer(ros.node, kind, "claw", abort).destroy)
+    return commands
+
+
+def test_after_an_abort_the_fingers_position_decides(ros, request):
+    commands = aborting_gripper(ros, request, "GripperCommand")
     bridge(ros, gripper=Port("action", "claw"))
+    finger = JointState(name=["finger"], position=[0.02])
+    driver = ros.publisher("joint_states", JointState)
+    every(ros.node, 0.02, lambda: driver.publish(finger))
+
+    def complains():
+        return any("claw" in problem for problem in ros.operator.problems())
+
+    grip(ros, 0.0)  # A block stops the fingers.
+    ros.until(lambda: commands)
+    assert not ros.operator.until(complains, 2.0)
+    grip(ros, 0.03)  # The fingers arrive, after the driver has lost patience.
+    ros.until(lambda: len(commands) == 2)
+    ros.operator.until(lambda: False, 0.2)
+    finger.position = [0.03]
+    assert not ros.operator.until(complains, 2.0)
+    grip(ros, 0.04)
+    ros.problem("claw", "gave up opening to 0.04, and stopped at 0.03")
+    assert [(c.position, c.max_effort) for c in commands] == [(0, 20), (0.03, 20), (0.04, 20)]
+
+
+@pytest.mark.parametrize(("of", "speed"), [("joint", 0.05), ("width", 0.1)])
+def test_the_parallel_action_carries_the_speed(ros, request, of, speed):
+    commands = aborting_gripper(ros, request, "ParallelGripperCommand")
+    bridge(ros, gripper=Port("action", "claw"), gripper_speed=of)
     grip(ros, 0.0)
-    ros.until(lambda: goals)
-    ros.problem("nothing of use")
-    assert not any("claw" in problem for problem in ros.operator.problems())
-    grip(ros, 0.03)
-    ros.problem("claw", "gave up opening to 0.03")
-    assert goals == [(0.0, 20.0), (0.03, 20.0)]
+    ros.until(lambda: commands)
+    assert list(commands[0].velocity) == pytest.approx([speed])
+
+
+def test_the_speed_of_a_joint_that_closes_as_it_rises_is_positive():
+    gripper = load_arm().gripper._replace(widths=((0.8, 0.0), (0.0, 0.08)), speed=0.02)
+    assert finger_speed(gripper, "joint") == pytest.approx(0.2)

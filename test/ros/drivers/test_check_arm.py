@@ -10,9 +10,12 @@ pytest.importorskip("mujoco", reason="the stand-in robot needs MuJoCo, from the 
 from awkward_robot import CAMERA, write_profile
 from rclpy.node import Node
 from real_arm_harness import cell
+from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
+from blocks_planner.motion.profile import load_arm
 from blocks_planner.ros.check_arm import report
+from blocks_planner.ros.check_arm.joints import JointCheck
 from blocks_planner.ros.topics import LATCHED
 
 
@@ -73,6 +76,20 @@ def test_a_misplaced_camera_or_tool_and_an_unfit_controller_are_faults(acme, che
     assert "refuses a reliable, volatile publisher" in said
     assert "/check_arm drives a, b" in said
     assert "ok clock the driver's clock is 310,000,000 s off" in said
+
+
+@pytest.mark.parametrize(("kind", "level"), [("continuous", "ok"), ("revolute", "fault")])
+def test_only_a_joint_with_limits_is_faulted_for_a_whole_turn(acme, kind, level):
+    arm = load_arm()
+    urdf = arm.urdf.replace('"wrist_roll" type="revolute"', f'"wrist_roll" type="{kind}"')
+    state = JointState(name=[*arm.joints, "finger"], position=[*arm.home[:-1], 6.48, 0.04])
+    ros = acme.ros
+    joints = JointCheck(ros.node, arm._replace(urdf=urdf), (kind,))
+    driver = ros.publisher(kind, JointState)
+    ros.until(lambda: driver.publish(state) or joints.heard)
+    posture = [found for found in joints.findings() if found.subject == "posture"]
+    ros.node.destroy_publisher(driver)
+    assert posture[0].level == level
 
 
 def test_profile_takes_the_model_and_the_topics_from_a_running_driver(acme, tmp_path):

@@ -88,6 +88,7 @@ def test_tags_are_read_as_typed(profile):
         ("blocks: {camera: c/color/image_raw, size: 0.04, colours: {A: red}}", "the prefix of"),
         ("blocks: {markers: m, colours: {A: red}}", "goes with the key 'camera'"),
         ("arm: my controller", "a ROS name"),
+        ("gripper_speed: widht", "'width'"),
         ("joint_states: []", "a name or a list"),
         ("griper: {action: a}", "did you mean 'gripper'"),
         ("gripper: {action: a, forward: b}", "exactly one"),

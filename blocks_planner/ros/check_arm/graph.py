@@ -1,24 +1,17 @@
-"""What check-arm has to say, and the part of it that the ROS graph tells."""
+"""What the ROS graph tells check-arm: who has which topic, and which other would fit."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy
 
+from blocks_planner.ros.check_arm.finding import Finding
 from blocks_planner.ros.drivers.arm_action import ACTION
-from blocks_planner.ros.drivers.grippers import ACTIONS, FEEDBACK, action_type
+from blocks_planner.ros.drivers.controllers import FEEDBACK
+from blocks_planner.ros.drivers.grippers import ACTIONS, action_type
 from blocks_planner.ros.drivers.wiring import Port
 
 TRAJECTORY, FORWARD = "trajectory_msgs/msg/JointTrajectory", "std_msgs/msg/Float64MultiArray"
-
-
-class Finding(NamedTuple):
-    """With a ``fault`` the arm will not work. With a ``warning`` it may."""
-
-    level: Literal["ok", "warning", "fault"]
-    subject: str
-    text: str
 
 
 def others(node: Node, kind: str, published: bool) -> list[str]:
@@ -49,8 +42,8 @@ def unpublished(node: Node, topic: str, kind: str, key: str) -> str:
     return f"{cause}; {instead(others(node, kind, True), key)}"
 
 
-def command_topic(node: Node, subject: str, topic: str, kind: str, hint: str) -> Iterator[Finding]:
-    """Whether a driver takes commands of type ``kind`` on ``topic``, and nobody else sends any."""
+def _topic(node: Node, subject: str, topic: str, kind: str, hint: str) -> Iterator[Finding]:
+    """What keeps commands of type ``kind`` from arriving on ``topic``, and who else sends any."""
     name = node.resolve_topic_name(topic)
     listeners = [e for e in node.get_subscriptions_info_by_topic(name) if e.topic_type == kind]
     deaf = [
@@ -63,37 +56,42 @@ def command_topic(node: Node, subject: str, topic: str, kind: str, hint: str) ->
     elif deaf:
         text = f"the QoS of {deaf[0]} on {name} refuses a reliable, volatile publisher"
         yield Finding("fault", subject, f"{text}; make its subscription volatile")
-    else:
-        yield Finding("ok", subject, f"{listeners[0].node_name} listens on {name}")
     senders = {end.node_name for end in node.get_publishers_info_by_topic(name)}
     if intruders := ", ".join(sorted(senders - {"executor_node", "bridge_node"})):
         yield Finding("warning", subject, f"{intruders} can also send commands on {name}; stop it")
 
 
-def arm_action(node: Node, action: str) -> Finding:
-    """Whether the controller serves ``action``, and if not, which others could be it."""
-    name, served = node.resolve_topic_name(action), action_type(node, action)
-    if served == ACTION:
-        return Finding("ok", "arm", f"{name} serves {served}")
-    cause = f"{name} serves {served}" if served else f"nobody serves the action {name}"
-    return Finding("fault", "arm", f"{cause}; {instead(_actions(node, (ACTION,)), 'ros.arm')}")
+def arm_port(node: Node, port: Port) -> Iterator[Finding]:
+    """What is wrong with the arm's action or topic, and which others could be it."""
+    if port.kind == "action":
+        hint = instead(_actions(node, (ACTION,)), "ros.arm")
+        yield from _action(node, "arm", port.name, (ACTION,), hint)
+    else:
+        hint = instead(others(node, TRAJECTORY, False), "ros.arm")
+        yield from _topic(node, "arm", port.name, TRAJECTORY, hint)
 
 
 def gripper_port(node: Node, port: Port) -> Iterator[Finding]:
-    """Whether the gripper's action or topic is served, and if not, which others could be it."""
+    """What is wrong with the gripper's action or topic, and which others could be it."""
     choices = _actions(node, ACTIONS)
     for key, kind in (("trajectory", TRAJECTORY), ("forward", FORWARD)):
         named = (name for name in others(node, kind, False) if _sounds_like_a_gripper(name))
         choices += [f"{{{key}: {name}}}" for name in named]
-    hint, name = instead(choices, "ros.gripper"), node.resolve_topic_name(port.name)
-    if port.kind != "action":
-        kind = FORWARD if port.kind == "forward" else TRAJECTORY
-        yield from command_topic(node, "gripper", port.name, kind, hint)
-    elif (served := action_type(node, port.name)) in ACTIONS:
-        yield Finding("ok", "gripper", f"{name} serves {served}")
+    hint = instead(choices, "ros.gripper")
+    if port.kind == "action":
+        yield from _action(node, "gripper", port.name, ACTIONS, hint)
     else:
+        kind = FORWARD if port.kind == "forward" else TRAJECTORY
+        yield from _topic(node, "gripper", port.name, kind, hint)
+
+
+def _action(
+    node: Node, subject: str, action: str, kinds: tuple[str, ...], hint: str
+) -> Iterator[Finding]:
+    name, served = node.resolve_topic_name(action), action_type(node, action)
+    if served not in kinds:
         cause = f"{name} serves {served}" if served else f"nobody serves the action {name}"
-        yield Finding("fault", "gripper", f"{cause}; {hint}")
+        yield Finding("fault", subject, f"{cause}; {hint}")
 
 
 def _actions(node: Node, kinds: tuple[str, ...]) -> list[str]:
