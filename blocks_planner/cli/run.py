@@ -44,6 +44,8 @@ def main(args: Namespace) -> int:
     trial = trial_of(args)
     if args.gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise InputError("--gui needs a display, and DISPLAY is not set; --view needs none")
+    if args.ros and args.calibrate:
+        raise InputError("--calibrate runs in one process, so leave out --ros")
     console = Console(highlight=False)
     observers = [] if args.json else [printer(console)]
     if trial.scenario is not None and trial.scenario.task is not None:
@@ -90,6 +92,8 @@ def summary(report: Report) -> Text:
         harms += f", unasked motions {report.unasked}"
     if report.collapses:
         harms += f", towers that fell {report.collapses}"
+    if report.calibration_seconds:
+        harms += f"\nbefore that, calibrate took {report.calibration_seconds:.1f} simulated s"
     style = "bold green" if report.reached else "bold red"
     return Text.assemble(
         "\n",

@@ -27,6 +27,10 @@ from blocks_planner.sim.faults import RATES
 
 GLANCE = 1 << 20
 """Bytes of a file that are read to tell what kind it is."""
+SWITCHES = {
+    "--real-arm": "a real arm's defaults, with an operator",
+    "--calibrate": "first run calibrate in the simulated cell",
+}
 
 
 class _Values(Action):
@@ -89,12 +93,18 @@ def add_flags(parser: ArgumentParser, many: bool) -> None:
     option("--perception", _one_of("perception", ("poses", "camera")), "NAME", "poses or camera")
     option("--monitor", _one_of("monitor", MONITORS), "NAME", ", ".join(MONITORS))
     option("--expected-drop", _rate("drop"), "P", "for mdp (default: --drop)")
-    about = "a real arm's defaults, with an operator"
-    if many:
-        action = several(_yes_or_no)
-        add("--real-arm", action=action, nargs="*", const=True, metavar="yes|no", help=about)
-    else:
-        add("--real-arm", action="store_const", const=[True], help=about)
+    for flag, about in SWITCHES.items():
+        if many:
+            add(
+                flag,
+                action=several(_yes_or_no),
+                nargs="*",
+                const=True,
+                metavar="yes|no",
+                help=about,
+            )
+        else:
+            add(flag, action="store_const", const=[True], help=about)
     faults = parser.add_argument_group("fault rates, in place of the scenario's")
     for name, rate in RATES.items():
         option(f"--{name.replace('_', '-')}", _rate(name), rate.unit, rate.about, faults)

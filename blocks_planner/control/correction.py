@@ -7,11 +7,13 @@ from blocks_planner.perception.calibration import Calibration
 from blocks_planner.perception.cube import moved
 from blocks_planner.perception.pose import Box, Pose, Vector
 
+UNCORRECTED = Pose((0.0, 0.0, 0.0))
+
 
 def correction_of(calibration: Calibration | None) -> Pose:
     """The rigid motion from what is reported to the frame that has the table at z = 0."""
     if calibration is None:
-        return Pose((0.0, 0.0, 0.0))
+        return UNCORRECTED
     (x, y, z), turn = calibration.camera
     return Pose((x, y, z - calibration.level), turn)
 

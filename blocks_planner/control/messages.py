@@ -96,14 +96,14 @@ class TrajectoryFailed(Message):
 class Simulated(Message):
     """The simulator's announcement, about once a second, that the arm is not real.
 
-    ``resets`` counts how often it has put the scene back to its start. An ``ideal`` cell is exactly
-    as its profile says.
+    ``resets`` counts how often it has put the scene back to its start. ``calibration`` is the
+    one that its cell comes with, if it has one.
     """
 
     arm: str
     table: Table
     resets: int = 0
-    ideal: bool = True
+    calibration: Calibration | None = None
 
 
 @dataclass(frozen=True)
@@ -144,6 +144,7 @@ SPEEDS = (0.01, 1.0)
 
 
 STOPS = ("pause", "cancel")
+SLIPPED = "slipped out of the fingers"
 UNCONFIRMED = "the executor has not confirmed that the arm is braking; it may still move"
 
 
@@ -277,7 +278,8 @@ class Dispatch(Message):
 
     ``index`` is its place in the plan, if it is in the plan. ``heights`` says how tall the tower on
     each block will grow, and ``reserved`` is the space that a structure will need. ``speed``
-    replaces the executor's own.
+    replaces the executor's own. ``inherited`` says that an earlier executor has left a motion
+    unfinished, which its controller may still have.
     """
 
     goal_id: int
@@ -290,6 +292,7 @@ class Dispatch(Message):
     gone: tuple[str, ...] = ()
     reserved: tuple[Box, ...] = ()
     speed: float | None = None
+    inherited: bool = False
 
 
 @dataclass(frozen=True)
@@ -318,8 +321,9 @@ class Status(Message):
 
     ``waiting`` marks a failure that ends by itself when its cause does. ``paused`` is None until
     an operator has paused or resumed. ``step`` of ``steps`` moves of the current plan are done.
-    With ``needs_resume``, nothing moves until the operator says so. With ``stopped``, the executor
-    has confirmed that: the arm is braking or at rest. ``refused`` is the last goal or facts not
+    With ``needs_resume``, nothing moves until the operator says so. With ``braking``, the executor
+    has confirmed that. With ``stopped``, the arm is at rest too, and its controller has nothing
+    left that could move it. ``refused`` is the last goal or facts not
     taken. ``domain`` names a user's own, whose ``predicates`` are listed as observed, remembered
     or derived, and ``facts`` are those remembered. ``towers`` are what
     the goal asks for, and ``move`` is the next block to move, and its target if it has one.
@@ -350,6 +354,7 @@ class Status(Message):
     speed: float | None = None
     manual: Manual | None = None
     calibration: Calibration | None = None
+    braking: bool = False
 
     @property
     def failed(self) -> bool:
@@ -377,7 +382,8 @@ class Outcome(Message):
     the executor heard, from which a monitor that has restarted takes up the job. ``completed`` is
     the last step that was done. ``grip`` is the width of the held block between the fingers, where
     that is known. ``sensing`` says whether the executor hears the joints and the poses. The other
-    nodes correct what they perceive by its ``calibration``.
+    nodes correct what they perceive by its ``calibration``. With ``moving``, the controller may
+    still have a trajectory to play. With ``blind``, the camera's error has yet to be measured.
     """
 
     executor: float
@@ -395,6 +401,8 @@ class Outcome(Message):
     grip: float | None = None
     sensing: bool = True
     calibration: Calibration | None = None
+    moving: bool = False
+    blind: bool = False
 
     @property
     def serial(self) -> int:

@@ -85,7 +85,8 @@ class Narrator:
             lines.append(Line(status.status, status.reason, "warning"))
         elif self._status == "paused" and status.status in ("planning", "executing"):
             lines.append(Line("resumed", ""))
-        if status.calibration and status.status != self._status and status.status == "goal_reached":
-            lines.append(Line("cell", status.calibration.describe()))
+        learned = status.calibration if status.status == "goal_reached" != self._status else None
+        if learned and learned.residual is None:
+            lines.append(Line("cell", learned.describe()))
         self._status = status.status
         return lines

@@ -60,8 +60,8 @@ def separate(scene: Scene, strangers: Collection[str]) -> SkillCall | None:
 
 
 def restore(motion: Motion) -> SkillCall:
-    """The call for a motion back to a scene that the domain knew, from one in which it is stuck."""
-    why = "the domain is stuck otherwise"
+    """The call for a motion back to a scene that the domain knew."""
+    why = "the domain needs it there"
     if motion.kept:
         return SkillCall("lift", motion.block, None, f"take {motion.block} up again: {why}")
     where = " and ".join(motion.supports) or "the table"

@@ -17,6 +17,8 @@ USUAL_DROP = 0.2
 """The chance of a drop that the planner ``mdp`` expects unless it is told."""
 STIFFNESS = 35e3
 """N/m: a position-controlled collaborative arm, whose fingertips friction keeps from sliding."""
+SCHEDULING = 0.04
+"""Seconds. With every core busy, a brake has taken 0.03 s longer to plan and deliver than usual."""
 Grounder = Callable[[Mapping[str, Pose], float], State]
 """Turns the poses of resting blocks, and their size, into atoms."""
 
@@ -49,8 +51,7 @@ class Settings(NamedTuple):
     arm that has stopped for a failure goes on by itself, as a simulated one does. ``facts`` are
     for the built-in domain's goals. ``scheduling`` is the seconds by which a busy computer may
     hold up any one command, however prompt the others were. ``calibration`` is the one that is
-    stored for the arm. An ``ideal`` cell is exactly as its profile says, so nothing is learned and
-    no descent is guarded. ``stiffness`` is that of the hand against the table, in N/m.
+    stored for the arm. ``stiffness`` is that of the hand against the table, in N/m.
     """
 
     arm: Arm
@@ -66,7 +67,6 @@ class Settings(NamedTuple):
     facts: State = frozenset()
     scheduling: float = 0.0
     calibration: Calibration | None = None
-    ideal: bool = False
     stiffness: float = STIFFNESS
 
     def robot_domain(self) -> RobotDomain:

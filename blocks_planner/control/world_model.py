@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from blocks_planner.control.correction import corrected, correction_of
+from blocks_planner.control.correction import UNCORRECTED, corrected, correction_of
 from blocks_planner.control.messages import (
     Joints,
     Message,
@@ -40,6 +40,8 @@ FRESH = 0.1
 """Seconds beyond the arm's latency for which joint states say where the arm is."""
 RESTING = 0.002
 """Radians within which the joints of an arm at rest stay."""
+FAR_OUT = 0.5
+"""Radians past its limit at which no joint can really be."""
 OBSTACLE_MEMORY = 10.0
 """Seconds for which an obstacle stays after its last report, since the arm itself may hide it."""
 IN_HAND = 0.8
@@ -59,7 +61,6 @@ class WorldModel:
         self.domain = settings.robot_domain()
         self.now = self.awake = 0.0
         self._woke, self._stalled = -math.inf, False
-        self.table = self.arm.table
         self._clock: float | None = None
         self._announced = -math.inf
         self._names = (*self.arm.joints, self.arm.gripper.joint)
@@ -82,13 +83,21 @@ class WorldModel:
         self._lateness: deque[float] = deque(maxlen=120)
         self._usually_late = 0.0
         self._wraps = [False] * len(self._names)
+        self.turns: Array = np.zeros(len(self.arm.joints))
+        """The whole turns, in radians, that the driver has added to each continuous joint."""
+        self._impossible: dict[str, float] = {}
+        """The joints whose latest readings are far outside their limits."""
+        self._bounds = np.transpose(
+            [self.chain.lower - FAR_OUT, self.chain.upper + FAR_OUT]
+        ).tolist()
         self._efforts = [math.nan] * len(self.arm.joints)
-        self.ideal, self.depth = settings.ideal, 0.0
-        """Whether the cell is exactly as its profile says; and by how many metres its table may
-        be lower than is believed, while the arm feels for it."""
+        self.depth = 0.0
+        """By how many metres the table may be lower than believed, while the arm looks for it."""
+        self.stored = settings.calibration
+        """The calibration that the cell came with."""
         self.calibration: Calibration | None = None
-        self._correction = correction_of(None)
-        self.adopt(None if self.ideal else settings.calibration)
+        self._correction = UNCORRECTED
+        self.adopt(self.stored)
 
     def hear(self, message: Message) -> None:
         """Bring the model up to date with a tick or a sensor's message."""
@@ -119,9 +128,10 @@ class WorldModel:
                 self.tracker.expect(message.released.block, message.released.pose)
         elif isinstance(message, Simulated) and self.settings.trust_simulator:
             if message.arm == self.arm.name:
-                self._announced, self.table = self.awake, message.table
-                self.ideal = message.ideal
-                self.adopt(None if self.ideal else self.calibration)
+                self._announced = self.awake
+                if self.stored is None and message.calibration is not None:
+                    self.stored = message.calibration
+                    self.adopt(self.stored)
 
     def adopt(self, calibration: Calibration | None) -> None:
         """Work from now on in the frame in which, by ``calibration``, the table is at z = 0."""
@@ -129,8 +139,9 @@ class WorldModel:
             return
         level, before = self.level, self._correction
         self.calibration, self._correction = calibration, correction_of(calibration)
-        change = transform(self._correction) @ np.linalg.inv(transform(before))
-        self.tracker.shift(partial(moved, pose_of(change)))
+        if self._correction != before:
+            change = transform(self._correction) @ np.linalg.inv(transform(before))
+            self.tracker.shift(partial(moved, pose_of(change)))
         if self.level != level:
             (x, y, z), turn = self.settings.arm.base
             self.arm = self.settings.arm._replace(base=Pose((x, y, z - self.level), turn))
@@ -139,6 +150,10 @@ class WorldModel:
     def reported(self, position: ArrayLike) -> Array:
         """Where the camera says that a block is, which is really at ``position``."""
         return np.linalg.solve(transform(self._correction), np.append(position, 1.0))[:3]
+
+    def uncorrected(self, pose: Pose) -> Pose:
+        """The same for a whole pose."""
+        return pose_of(np.linalg.inv(transform(self._correction)) @ transform(pose))
 
     @property
     def level(self) -> float:
@@ -202,7 +217,7 @@ class WorldModel:
     @property
     def workspace(self) -> Workspace:
         """Where the arm can pick and place."""
-        return workspace_of(self.arm, self.size, self.table)
+        return workspace_of(self.arm, self.size, self.arm.table)
 
     @property
     def q(self) -> Array:
@@ -211,6 +226,9 @@ class WorldModel:
 
     def silence(self) -> tuple[Cause, str] | None:
         """The failure to name, and why, if a sensor is not being heard."""
+        for name, position in self._impossible.items():
+            reason = f"joint_states puts {name} at {position:.4g}, far outside its limits"
+            return Cause.NO_JOINT_STATES, f"{reason}; does the driver report degrees, not radians?"
         # Joint states that always come late are not silent for that.
         now = self.now - self._usually_late
         if now - self.measured > STALE_JOINTS or now - self._stamps[-1] > STALE_GRIPPER:
@@ -285,6 +303,9 @@ class WorldModel:
     def _unwrapped(self, joint: int, position: float, stamp: float) -> float:
         """Some drivers keep a continuous joint within ±π. No joint really leaps by a turn."""
         last, seconds = self._positions[joint], stamp - self._stamps[joint]
+        if seconds == math.inf:
+            self.turns[joint] = math.tau * round((position - self.arm.home[joint]) / math.tau)
+        position -= self.turns[joint]
         if abs(position - last) > math.pi + self.arm.velocity[joint] * seconds:
             self._wraps[joint] = True
         return last + math.remainder(position - last, math.tau) if self._wraps[joint] else position
@@ -295,7 +316,7 @@ class WorldModel:
     def _hear_poses(self, stamp: float, frame: Poses) -> None:
         if stamp <= self.tracker.stamp:
             return
-        if self.calibration is not None:
+        if self._correction != UNCORRECTED:
             frame = corrected(frame, self._correction)
         self.tracker.update(stamp, frame.poses, frame.size, frame.sizes)
         self.view = frame.view or self.view
@@ -312,6 +333,13 @@ class WorldModel:
             if math.isfinite(position) and stamp >= self._stamps[i]:
                 if i < len(self.arm.joints) and self.chain.continuous[i]:
                     position = self._unwrapped(i, position, stamp)
+                elif (
+                    i < len(self.arm.joints)
+                    and not self._bounds[i][0] < position < self._bounds[i][1]
+                ):
+                    self._impossible[name] = position
+                    continue
+                self._impossible.pop(name, None)
                 self._positions[i], self._stamps[i] = position, stamp
                 if message.efforts and i < len(self._efforts):
                     self._efforts[i] = message.efforts.get(name, math.nan)

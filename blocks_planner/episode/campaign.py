@@ -10,6 +10,8 @@ from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple
 
+from blocks_planner.control.settings import Settings
+from blocks_planner.episode.calibration import bare_cell, calibrate
 from blocks_planner.episode.estimates import MEASURES, wilson
 from blocks_planner.episode.measures import Measures
 from blocks_planner.episode.options import PARTS, Options, name_of
@@ -28,7 +30,7 @@ SETTING: tuple[str, ...] = (
     "real_arm",
     "task",
 )
-SETTING += ("time_limit", "urdf", "plan", "expected_drop", "plugin")
+SETTING += ("time_limit", "urdf", "plan", "expected_drop", "plugin", "calibrate")
 """With the fault rates, the fields of a row that must agree for episodes to be pooled."""
 HARMS = ("strikes", "violations", "unasked", "collapses")
 HEADLINES: tuple[str, ...] = ("seconds_to_goal", "seconds_per_move", "moves", "replans")
@@ -58,11 +60,20 @@ class Trial(NamedTuple):
         """The trial's episode, ready to be played."""
         scenario = self.task()
         settings = self.options.suited(scenario).settings(task=scenario.task)
+        if self.options.calibrate:
+            cell = self._episode(
+                bare_cell(scenario), Options(real_arm=self.options.real_arm).settings(settings.arm)
+            )
+            extras["prologue"] = calibrate(cell)
+            settings = settings._replace(calibration=cell.status.calibration)
+        return self._episode(scenario, settings, attended=self.options.real_arm, **extras)
+
+    def _episode(self, scenario: Scenario, settings: Settings, **extras: Any) -> Episode:
         if self.options.perception != "poses":
             from blocks_planner.episode.camera import perception_of
 
             extras["perception"] = perception_of(self.options.perception, scenario, settings.arm)
-        return Episode(scenario, settings, self.seed, attended=self.options.real_arm, **extras)
+        return Episode(scenario, settings, self.seed, **extras)
 
     def setting(self) -> dict[str, Any]:
         """The fault ``rates`` and the fields in ``SETTING``, as the trial's row will have them."""
@@ -111,6 +122,8 @@ class Row(NamedTuple):
     plugin: str
     expanded: int
     search_seconds: float
+    calibrate: bool = False
+    calibration_seconds: float = 0.0
 
     @property
     def reached(self) -> bool:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from blocks_planner.control.planex import Strategy
-from blocks_planner.control.settings import USUAL_DROP, Settings, solver, strategy
+from blocks_planner.control.settings import SCHEDULING, USUAL_DROP, Settings, solver, strategy
 from blocks_planner.domains.plugin import Plugin, load_plugin
 from blocks_planner.domains.solvers import Solver
 from blocks_planner.domains.user import UserDomain
@@ -44,7 +44,10 @@ def name_of(part: object) -> str:
 
 
 class Options(NamedTuple):
-    """``real_arm`` plays under a real arm's defaults, with a simulated operator who resumes."""
+    """``real_arm`` plays under a real arm's defaults, with a simulated operator who resumes.
+
+    With ``calibrate``, the arm first runs that command in the episode's cell.
+    """
 
     arm: str = "default"
     planner: str | Solver = "auto"
@@ -57,6 +60,7 @@ class Options(NamedTuple):
     expected_drop: float | None = None
     real_arm: bool = False
     plugin: str = ""
+    calibrate: bool = False
 
     def suited(self, scenario: Scenario) -> "Options":
         """With the scenario's own planner in place of ``auto``, and its drop rate unless given."""
@@ -75,6 +79,7 @@ class Options(NamedTuple):
             time_limit=self.time_limit,
             trust_simulator=not self.real_arm,
             domain=robot_domain(task, self.plugin),
+            scheduling=SCHEDULING if self.real_arm else 0.0,
         )
 
     def solver(self) -> Solver:

@@ -38,6 +38,7 @@ class Report(NamedTuple):
     ``incidents`` describes each of those, and each strike and violation. ``steps`` has each
     action of a plan that was started, and ``repairs`` counts the moves outside the plans.
     ``sizes`` has the edges of every block, unless all are cubes of ``block_size``.
+    ``calibration_seconds`` were spent on ``calibrate`` first, and are no part of ``sim_seconds``.
     """
 
     status: str
@@ -57,11 +58,24 @@ class Report(NamedTuple):
     repairs: int = 0
     sizes: Mapping[str, Vector] = NO_SIZES
     backdrop: Backdrop | None = None
+    calibration_seconds: float = 0.0
 
     @property
     def reached(self) -> bool:
         """Whether the goal holds, by the monitor and by the judge."""
         return self.status == "goal_reached"
+
+    def after(self, calibration: "Report") -> "Report":
+        """With the time, the harm and any failure of a ``calibration`` that came first."""
+        harms = ("strikes", "violations", "unasked", "collapses")
+        both: dict[str, Any] = {h: getattr(self, h) + getattr(calibration, h) for h in harms}
+        both["incidents"] = (
+            *(f"{i}, in calibrate" for i in calibration.incidents),
+            *self.incidents,
+        )
+        if calibration.reason:
+            both |= {"status": calibration.status, "reason": calibration.reason}
+        return self._replace(calibration_seconds=calibration.sim_seconds, **both)
 
     def as_json(self) -> dict[str, Any]:
         """As ``run --json`` prints it."""

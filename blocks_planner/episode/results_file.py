@@ -12,7 +12,7 @@ from blocks_planner.spreadsheet import csv_text
 
 _COLUMNS = ["seed", "monitor", *RATES, "blocks", "status", "reason", "moves", "replans"]
 _COLUMNS += ["faults", "sim_seconds", "cpu_seconds", "in_reach", *HARMS]
-_COLUMNS += [*SETTING[1:], "repairs", "expanded", "search_seconds"]
+_COLUMNS += [*SETTING[1:], "repairs", "expanded", "search_seconds", "calibration_seconds"]
 
 
 def as_json(rows: list[Row]) -> dict[str, Any]:

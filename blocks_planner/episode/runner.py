@@ -55,6 +55,7 @@ class Episode:
     """Nothing here depends on the wall clock: a search takes no simulated time.
 
     With ``attended``, a simulated operator resumes whenever the arm waits for that.
+    ``prologue`` is the report of a calibration that came first.
     """
 
     def __init__(
@@ -67,6 +68,7 @@ class Episode:
         observers: Iterable[Observer] = (),
         gui: bool = False,
         attended: bool = False,
+        prologue: Report | None = None,
     ) -> None:
         require(scenario, Scenario, "scenario", "a Scenario, such as load_scenario gives")
         require(settings, Settings | None, "settings", "Settings(arm, ...)")
@@ -79,7 +81,6 @@ class Episode:
         require(settings.strategy, Strategy, "the strategy", "a Strategy, as strategy(name) is")
         facts = settings.facts | scenario.facts
         settings = settings._replace(arm=scenario.furnish(settings.arm), facts=facts)
-        settings = settings._replace(ideal=scenario.faults.ideal)
         if settings.domain is None:
             settings = settings._replace(domain=robot_domain(scenario.task))
         self.domain, self._journal = settings.robot_domain(), Journal()
@@ -100,11 +101,13 @@ class Episode:
         if attended or faults.operator:
             self.parties.insert(1, self._operator)
         self.status = Status(0, GoalState.IDLE)
-        self._started = False
+        self._started, self._prologue = False, prologue
 
     @property
     def over(self) -> bool:
         """Whether the goal has been reached, cancelled or failed with nobody coming to help."""
+        if self._prologue is not None and self._prologue.reason:
+            return True
         if self._operator.expected and self.status.status != GoalState.GOAL_REACHED:
             return False
         helped = self.simulator.disturbances.expected or self.network.troubled(self.simulator.time)
@@ -143,9 +146,8 @@ class Episode:
 
     def report(self) -> Report:
         """How it stands now. The goal that is judged is the latest that the monitor took."""
-        return report(
-            self.simulator, self.status, self.domain, self._journal, self._consent.unasked
-        )
+        own = report(self.simulator, self.status, self.domain, self._journal, self._consent.unasked)
+        return own.after(self._prologue) if self._prologue else own
 
     def _post(self, messages: Iterable[Message]) -> None:
         time = self.simulator.time

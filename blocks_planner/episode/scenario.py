@@ -48,13 +48,14 @@ class Scenario(NamedTuple):
     facts: State = frozenset()
 
     def furnish(self, arm: "Arm") -> "Arm":
-        """``arm`` in a cell that has this scenario's obstacles and places as well as its own.
+        """``arm`` in a cell that has this scenario's table, and its obstacles and places too.
 
         A task's places that neither gives take the best spots, in the order of their names.
         """
         places = dict(arm.places) | dict(self.places)
         obstacles = tuple(dict.fromkeys((*arm.obstacles, *self.obstacles)))
-        arm = arm._replace(obstacles=obstacles, places=tuple(places.items()))
+        table = self.table or arm.table
+        arm = arm._replace(table=table, obstacles=obstacles, places=tuple(places.items()))
         lacking = [
             p for p in (self.task.places if self.task else ()) if fold(p) not in map(fold, places)
         ]
@@ -62,7 +63,7 @@ class Scenario(NamedTuple):
             return arm
         from blocks_planner.motion.workspace import workspace_of  # NumPy starts slowly
 
-        workspace = workspace_of(arm, self.block_size, self.table or arm.table)
+        workspace = workspace_of(arm, self.block_size, table)
         spots = workspace.vacant(self.poses)[: len(lacking)]
         if len(spots) < len(lacking):
             raise InputError(f"this table has room for {len(spots)} of the {len(lacking)} places")

@@ -34,7 +34,7 @@ _KINDS: dict[str, tuple[Any, str]] = {
     "perception": (str, "a name"),
     "time_limit": (Real | None, "a number of seconds"),
     "expected_drop": (Real | None, "a probability"),
-    "real_arm": (Integral, "True or False"),
+    **dict.fromkeys(("real_arm", "calibrate"), (Integral, "True or False")),
     **dict.fromkeys(RATES, (Real, "a number")),
 }
 """The types of each option's values, and how a message puts them."""

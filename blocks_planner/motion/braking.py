@@ -27,7 +27,7 @@ def stops(path: Array, velocity: Array, shortest: float = 0.0) -> Iterator[Traje
 
     Each slows down evenly. Of those that take equally long, the ones with more knots come first:
     they keep nearer to the path, but forgive less error in the start. The last goes straight
-    ahead, which spends none of the limits on the path's bends.
+    ahead, which spends none of the limits on the path's bends. None goes further than the path.
     """
     steps = np.linalg.norm(np.diff(path, axis=0), axis=1)
     path = path[np.append(True, steps > REPEATED)]
@@ -51,9 +51,10 @@ def stops(path: Array, velocity: Array, shortest: float = 0.0) -> Iterator[Traje
             for segments in (3, 2, 1):
                 if seconds / segments >= SHORTEST_SEGMENT:
                     yield along(seconds, segments)
-        elif to_the_end:
+        elif seconds <= 1.5 * to_the_end:  # A cubic that takes any longer overshoots its end.
             yield direct(path[0], velocity, path[-1], seconds)
-        yield direct(path[0], velocity, path[0] + velocity * seconds / 2, seconds)
+        if seconds <= to_the_end or speed <= STILL:
+            yield direct(path[0], velocity, path[0] + velocity * seconds / 2, seconds)
         if STILL < speed * seconds / 3 < arc[-1]:
             near = np.array([np.interp(speed * seconds / 3, arc, column) for column in path.T])
             yield direct(path[0], velocity, near, seconds)

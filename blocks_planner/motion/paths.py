@@ -61,6 +61,13 @@ class Leg(NamedTuple):
                 return name
         return None
 
+    def along(self, path: Array) -> "Leg":
+        """The same rules for a ``path`` that keeps near this one, with the least clearance."""
+        nearest = np.abs(path[:, None] - self.path).max(axis=2).argmin(axis=1)
+        leaving, arriving = (int((nearest < part).sum()) for part in (self.leaving, self.arriving))
+        margins = np.minimum(self.margins[nearest], TIGHT) - TIGHT / 2
+        return Leg(path, margins, leaving, arriving, self.ignore, self.spared)
+
 
 class Column:
     """The configurations that raise the tool from ``q`` without turning it.

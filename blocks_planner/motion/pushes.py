@@ -69,7 +69,8 @@ class Push(NamedTuple):
         """A little way back along the stroke."""
         start, end = self.stroke.path[[0, -1]]
         length = math.dist(*chain.tool([start, end])[:, :3, 3])
-        return direct(end, end + (start - end) * BACK_OFF / length)
+        path = direct(end, end + (start - end) * BACK_OFF / length).path
+        return departure(path, ignore=self.stroke.ignore)
 
 
 def plan_push(planner: PickPlacePlanner, scene: Scene, q: Array, width: float, block: str) -> Push:

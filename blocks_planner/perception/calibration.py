@@ -14,8 +14,9 @@ class Calibration(NamedTuple):
 
     ``camera`` takes a pose as it is reported to where it really is. The table top is ``height``
     metres up at the middle, and rises by ``slope`` along x and y.
-    ``doubt`` is by how many metres a block may still be off sideways. ``residual`` is what
-    ``calibrate`` left unexplained, in metres, and is None if this was only learned during work.
+    ``doubt`` is by how many metres a block there may still be off, and ``table_doubt`` the same for
+    the table. ``residual`` is what ``calibrate`` left unexplained, in metres, and is None if this
+    was only learned during work.
     """
 
     middle: tuple[float, float]
@@ -24,6 +25,7 @@ class Calibration(NamedTuple):
     slope: tuple[float, float] = (0.0, 0.0)
     doubt: float = 0.0
     residual: float | None = None
+    table_doubt: float = 0.0
 
     @property
     def level(self) -> float:
@@ -35,6 +37,16 @@ class Calibration(NamedTuple):
         (x0, y0), (along_x, along_y) = self.middle, self.slope
         return self.height + along_x * (x - x0) + along_y * (y - y0)
 
+    def departure(self, other: "Calibration", radius: float) -> float:
+        """The most metres by which the two differ, that far from the middle."""
+        from blocks_planner.perception.cube import moved  # NumPy starts slowly
+
+        (x0, y0), gaps = self.middle, []
+        for x, y in (x0 + radius, y0), (x0 - radius, y0), (x0, y0 + radius), (x0, y0 - radius):
+            ours, theirs = (moved(c.camera, Pose((x, y, 0.0))).position for c in (self, other))
+            gaps += math.dist(ours, theirs), abs(self.table_at(x, y) - other.table_at(x, y))
+        return max(gaps)
+
     def describe(self) -> str:
         """For an operator."""
         from blocks_planner.perception.cube import rotation  # NumPy starts slowly
@@ -44,9 +56,12 @@ class Calibration(NamedTuple):
         turn = math.degrees(2 * math.acos(min(abs(self.camera.orientation[3]), 1.0)))
         x, y, z = (round(1e3 * part, 1) + 0.0 for part in shift.tolist())
         side, slope = "high" if self.height > 0 else "low", math.degrees(math.hypot(*self.slope))
-        doubt = f", give or take {self.doubt * 1e3:.0f} mm," if self.residual is None else ""
+        camera, table = (
+            f", give or take {math.ceil(doubt * 1e3)} mm," if self.residual is None else ","
+            for doubt in (self.doubt, self.table_doubt)
+        )
         return (
-            f"the camera sees blocks ({x:g}, {y:g}, {z:g}) mm off{doubt} "
+            f"the camera sees blocks ({x:g}, {y:g}, {z:g}) mm off{camera} "
             f"and turned by {turn:.1f}°; "
-            f"the table is {abs(self.height) * 1e3:.1f} mm {side}, and slopes by {slope:.1f}°"
+            f"the table is {abs(self.height) * 1e3:.1f} mm {side}{table} and slopes by {slope:.1f}°"
         )

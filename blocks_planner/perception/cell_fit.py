@@ -4,6 +4,7 @@ The unknowns are a shift and a turn of the reported poses about the region's mid
 table's height and slope. Every measurement is linear in the camera's matrix and in the plane.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,10 @@ from blocks_planner.perception.cube import Array, from_rotation_vector, pose_of,
 UP = np.array([0.0, 0.0, 1.0])
 STEP = 1e-6
 """Metres or radians, for derivatives."""
+ROUNDED = 0.0005
+"""Metres to which a stated doubt is rounded up."""
+CONVERGED, MOST_STEPS = 1e-4, 30
+"""After a step that turns the camera by fewer radians, the next would change nothing."""
 
 
 class Spread(NamedTuple):
@@ -66,25 +71,26 @@ class CellFit:
     def __init__(
         self, prior: Calibration, spread: Spread, measurements: Sequence[Measurement]
     ) -> None:
-        from scipy.optimize import least_squares
-        from scipy.spatial.transform import Rotation
-
-        self._middle = np.append(prior.middle, 0.0)
-        turn = Rotation.from_quat(prior.camera.orientation)
-        self._pivot = turn.inv().apply(self._middle - prior.camera.position)
-        start = np.concatenate([np.zeros(3), turn.as_rotvec(), [prior.height, *prior.slope]])
-        sigmas = np.repeat(spread, (3, 3, 1, 2))
+        self._middle, self._turn = np.append(prior.middle, 0.0), rotation(prior.camera.orientation)
+        self._pivot = (self._middle - prior.camera.position) @ self._turn
+        x = start = np.concatenate([np.zeros(6), [prior.height, *prior.slope]])
+        weights = np.repeat(spread, (3, 3, 1, 2)) ** -2.0
         terms = np.reshape([m.terms / m.sigma for m in measurements], (-1, 15))
         values = np.array([m.value / m.sigma for m in measurements])
-
-        def residuals(x: Array) -> Array:
-            return np.append(terms @ self._linear(x) - values, (x - start) / sigmas)
-
-        found = least_squares(residuals, start, x_scale=sigmas, method="lm")
-        self._solution = self._linear(found.x)
-        slopes = [(self._linear(found.x + s) - self._solution) / STEP for s in STEP * np.eye(9)]
-        self._covariance = np.transpose(slopes) @ np.linalg.inv(found.jac.T @ found.jac) @ slopes
-        self._plane = found.x[6:].tolist()
+        # Gauss-Newton. Only the turn is not linear, so a few steps do.
+        for _ in range(MOST_STEPS):
+            self._solution = self._linear(x)
+            slopes = (
+                np.array([self._linear(x + s) - self._solution for s in STEP * np.eye(9)]) / STEP
+            )
+            jacobian = terms @ slopes.T
+            inverse = np.linalg.inv(jacobian.T @ jacobian + np.diag(weights))
+            step = inverse @ ((values - terms @ self._solution) @ jacobian + weights * (start - x))
+            x = x + step
+            if np.abs(step[3:6]).max() < CONVERGED:
+                break
+        self._solution, self._covariance = self._linear(x), slopes.T @ inverse @ slopes
+        self._plane = x[6:].tolist()
 
     def error(self, measurement: Measurement) -> float:
         """The metres by which the fit misses ``measurement``."""
@@ -106,13 +112,19 @@ class CellFit:
         sideways, up = np.sqrt([np.linalg.eigvalsh(covariance[:2, :2])[-1], covariance[2, 2]])
         return float(sideways), float(up)
 
-    def calibration(self, doubt: float, residual: float | None) -> Calibration:
-        """The result, with these two figures for it."""
+    def position(self, seen: ArrayLike) -> Array:
+        """Where a block really is that is reported at ``seen``."""
+        return self._solution[:12].reshape(3, 4) @ np.append(seen, 1.0)
+
+    def calibration(self, sigmas: float, residual: float | None) -> Calibration:
+        """The result, with so many standard deviations as its doubts."""
         camera, (x, y, _) = pose_of(self._solution[:12].reshape(3, 4)), self._middle.tolist()
         height, along_x, along_y = self._plane
-        return Calibration((x, y), camera, height, (along_x, along_y), doubt, residual)
+        doubts = max(self.sigmas(self._pivot)), self.sigma(table_through(self._middle, 0.0))
+        doubt, table_doubt = (ROUNDED * math.ceil(sigmas * each / ROUNDED) for each in doubts)
+        return Calibration((x, y), camera, height, (along_x, along_y), doubt, residual, table_doubt)
 
     def _linear(self, x: Array) -> Array:
-        turn = rotation(from_rotation_vector(x[3:6]))
+        turn = rotation(from_rotation_vector(x[3:6])) @ self._turn
         camera = np.column_stack([turn, self._middle + x[:3] - turn @ self._pivot])
         return np.append(camera, (x[6] - x[7:] @ self._middle[:2], *x[7:]))

@@ -191,7 +191,8 @@ def ground(
             below[b].append(a)
 
     atoms, askew = set(), set()
-    for name, box in boxes.items():
+    # From the bottom up, since what stands on an implausible block is implausible too.
+    for name, box in sorted(boxes.items(), key=lambda item: item[1].pose.position[2]):
         lowers = below[name] = [lower for lower in below[name] if lower not in implausible]
         flat, near = slabs.get(name), GAP * min(box.size)
         gap = flat.bottom if flat else box.pose.position[2] - half_height(box)

@@ -64,7 +64,7 @@ class GoalAction:
             return
         if status.goal_id != active.goal_id:
             self._end(Status(0, PREEMPTED, f"another goal has taken its place: {status.goal}"))
-        elif active.cancelled is not None and not status.stopped:
+        elif active.cancelled is not None and not status.braking:
             if time.monotonic() > active.cancelled + CONFIRMATION:
                 self._end(Status(0, Cause.EXECUTOR_SILENT, f"cancelled, but {UNCONFIRMED}"))
         elif status.status not in ACTIVE and not status.waiting:

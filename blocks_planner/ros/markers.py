@@ -45,7 +45,7 @@ class Markers:
                 self._publisher.publish(MarkerArray(markers=[wipe, *drawn, *self._move(message)]))
 
     def _table(self) -> Marker:
-        (left, right), (near, far) = self._belief.table
+        (left, right), (near, far) = self._belief.arm.table
         top = cube("table", self._frame, 0.01, WOOD)
         top.scale.x, top.scale.y = float(right - left), float(far - near)
         return put(top, Pose(((left + right) / 2, (near + far) / 2, -0.005)))

@@ -73,14 +73,14 @@ class MonitorAdapter(MachineAdapter):
         return future
 
     def _confirm(self, _: Message | None = None) -> None:
-        stopped, manual = self._monitor.status.stopped, self._monitor.status.manual
+        braking, manual = self._monitor.status.braking, self._monitor.status.manual
         for serial in list(self._motions):
             if manual is None or manual.serial != serial:
                 self._motions.pop(serial).set_result("it was interrupted")
             elif manual.state != "running":
                 self._motions.pop(serial).set_result(manual.reason)
-        while self._awaited and (stopped or time.monotonic() > self._awaited[0][0]):
-            self._awaited.popleft()[1].set_result(stopped)
+        while self._awaited and (braking or time.monotonic() > self._awaited[0][0]):
+            self._awaited.popleft()[1].set_result(braking)
 
     def _narrate(self, message: Message) -> None:
         for topic, text, tone in self._narrator.lines(message):

@@ -22,12 +22,14 @@ from blocks_planner.perception.cube import (
     rotation,
     transform,
 )
+from blocks_planner.perception.pose import Pose
 from blocks_planner.sim.faults import Faults
 
 CAMERA_HEIGHT = 0.8
 """Metres above the region's middle of the point that the camera's error turns about."""
 SAGGING = 0.1
 """Seconds in which an arm sinks to where its servos hold it."""
+_UNMOVED = Pose((0.0, 0.0, 0.0))
 
 
 class CellErrors:
@@ -55,7 +57,9 @@ class CellErrors:
     def seen(self, time: float, frames: Iterable[Message]) -> list[Message]:
         """Take the true ``frames`` of this moment, and give those that the camera now reports."""
         for frame in frames:
-            if isinstance(frame, Poses):
+            if isinstance(frame, Poses) and self._reported == _UNMOVED:
+                self._frames.append(frame)
+            elif isinstance(frame, Poses):
                 poses = {name: moved(self._reported, pose) for name, pose in frame.poses.items()}
                 self._frames.append(replace(frame, poses=poses))
             elif isinstance(frame, Images):
@@ -65,6 +69,11 @@ class CellErrors:
         while self._frames and self._frames[0].stamp <= time - self._faults.latency:
             due.append(self._frames.popleft())
         return due
+
+    def encoded(self, q: Array) -> Array:
+        """The positions that the encoders report for joints at ``q``."""
+        step = self._faults.encoder
+        return step * np.round(q / step) if step else q
 
     def sink(self, q: Array, seconds: float) -> None:
         """Let the arm at ``q`` give way for that long. Each joint yields by its leverage."""

@@ -1,7 +1,10 @@
 """A joint trajectory controller, with the rules of the one in ros2_controllers."""
 
 import math
+import random
+from collections import Counter
 from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +16,25 @@ from blocks_planner.sim.world import RATE
 
 _FLOAT_EPSILON = 1.1920929e-07
 LONGEST = 3600.0
-Knots = tuple[Array, Array, Array | None]
-"""Times, positions and velocities. Without velocities, the knots are joined by straight lines."""
+RAMP, LONGEST_HOLD = 0.25, 4.0
+"""Seconds in which a safeguard stop changes the speed scaling, and for which it lasts at most."""
+Restart = Literal["measured", "position", "desired"]
+"""What a new trajectory is joined to. That is the measured state by default, the measured position
+at rest if the controller has no velocity state, and the set point under the setting
+``interpolate_from_desired_state``."""
+
+
+class Played(NamedTuple):
+    """A trajectory as the controller plays it. Without velocities its knots are joined by lines.
+
+    A first point that is due within one cycle is not joined to anything. The set point then
+    ``leaps`` to it, by that many radians more than a restart from the measured state would take.
+    """
+
+    times: Array
+    positions: Array
+    velocities: Array | None
+    leaps: float | None = None
 
 
 def refusal(command: JointCommand, joints: Sequence[str]) -> str:
@@ -45,8 +65,8 @@ def refusal(command: JointCommand, joints: Sequence[str]) -> str:
 class Controller:
     """Holds a set point for each physics step. A new trajectory replaces the old one.
 
-    ``scale`` below 1 stretches time, as the speed slider of a real arm does. ``continuous`` marks
-    the joints that turn without end.
+    ``scale`` below 1 stretches time, as the speed slider of a real arm does, and a safeguard stop
+    lowers ``pace`` on top of that. ``continuous`` marks the joints that turn without end.
     """
 
     def __init__(
@@ -57,56 +77,80 @@ class Controller:
         continuous: ArrayLike = False,
     ) -> None:
         self.joints, self.scale, self._continuous = tuple(joints), scale, continuous
+        self.restart: Restart = "measured"
         self.positions: Array = np.array([start], float)
-        self.index = 0
+        self.pace, self._steps = 1.0, 0.0
+
+    @property
+    def index(self) -> int:
+        """How many of ``positions`` have been passed."""
+        return int(self._steps)
 
     @property
     def moving(self) -> bool:
         """Whether set points of the trajectory are still to come."""
-        return self.index < len(self.positions) - 1
+        return self._steps < len(self.positions) - 1
 
-    def start(self, command: JointCommand, q: ArrayLike, speeds: ArrayLike) -> Knots:
-        """Take a command that ``refusal`` passes, and return it as it will be played.
+    @property
+    def set_point(self) -> Array:
+        """Where the joints are to be now."""
+        passed, share = self.positions[self.index], self._steps % 1
+        return passed + share * (self.positions[self.index + 1] - passed) if share else passed
 
-        It is joined to the measured state, ``q`` and ``speeds``, and not to the old set point.
-        """
-        order = [command.joints.index(joint) for joint in self.joints]
+    def start(self, command: JointCommand, q: ArrayLike, speeds: ArrayLike) -> Played:
+        """Take a command that ``refusal`` passes, for joints that are at ``q`` with ``speeds``."""
+        order, before = [command.joints.index(joint) for joint in self.joints], self.set_point
         times = np.maximum(command.times, 1e-6 * np.arange(1, len(command.times) + 1))
-        times = np.concatenate([[0.0], times])
         points = np.array(command.positions)[:, order]
-        turns = np.where(self._continuous, np.round((points[0] - q) / math.tau), 0.0)
-        positions = np.vstack([q, points - math.tau * turns])
-        clock = np.append(np.arange(0, times[-1], self.scale / RATE), times[-1])
-        velocities = None
-        if command.velocities and all(command.velocities):
-            velocities = np.vstack([speeds, np.array(command.velocities)[:, order]])
-            self.positions = Trajectory(times, positions, velocities).at(clock)[0]
+        points -= math.tau * np.where(self._continuous, np.round((points[0] - q) / math.tau), 0.0)
+        cubic = command.velocities and all(command.velocities)
+        velocities = np.array(command.velocities)[:, order] if cubic else None
+        if len(times) > 1 and times[0] <= 1 / RATE:
+            leaps = float(np.abs(points[0] - before).max() - np.abs(np.subtract(q, before)).max())
+            played = Played(times - times[0], points, velocities, leaps)
         else:
-            self.positions = np.transpose([np.interp(clock, times, row) for row in positions.T])
-        self.index = 0
-        return times, positions, velocities
+            q, speeds = self._state_to_join(q, speeds)
+            velocities = None if velocities is None else np.vstack([speeds, velocities])
+            played = Played(np.append(0.0, times), np.vstack([q, points]), velocities)
+        times, points, velocities, _ = played
+        clock = np.append(np.arange(0, times[-1], self.scale / RATE), times[-1])
+        if velocities is None:
+            self.positions = np.transpose([np.interp(clock, times, row) for row in points.T])
+        else:
+            self.positions = Trajectory(times, points, velocities).at(clock)[0]
+        self._steps = 0.0
+        return played
 
     def advance(self) -> bool:
         """Move on by one physics step. False if the set point is already the last."""
         moving = self.moving
         if moving:
-            self.index += 1
+            self._steps = min(self._steps + self.pace, len(self.positions) - 1)
         return moving
+
+    def _state_to_join(self, q: ArrayLike, speeds: ArrayLike) -> tuple[ArrayLike, ArrayLike]:
+        if self.restart == "desired":
+            ahead = self.positions[self.index : self.index + 2]
+            return self.set_point, (ahead[-1] - ahead[0]) * RATE / self.scale
+        return q, speeds if self.restart == "measured" else np.zeros(len(self.joints))
 
 
 class Servo:
-    """Motors that trail their set point by ``lag`` seconds, as two first-order filters in a row."""
+    """Motors that trail their set point by ``lag`` seconds, as two first-order filters in a row.
 
-    def __init__(self, start: Sequence[float], lag: float) -> None:
+    A joint that is within ``dead_band`` radians of where it should be stays where it is.
+    """
+
+    def __init__(self, start: Sequence[float], lag: float, dead_band: float = 0.0) -> None:
         self.position: Array = np.array(start, float)
-        self._first_stage = self.position
+        self._first_stage = self._second_stage = self.position
         self._share = 1 / (1 + lag * RATE / 2)
-        self._lagging = lag > 0
+        self._lagging, self._dead_band = lag > 0, dead_band
 
     @property
     def settling(self) -> bool:
         """Whether it has yet to catch up with a set point that stands still."""
-        return self._lagging and bool(np.abs(self._first_stage - self.position).max() > 1e-8)
+        return self._lagging and bool(np.abs(self._first_stage - self._second_stage).max() > 1e-8)
 
     def restart(self, measured: Array) -> None:
         """The set point has jumped to the ``measured`` position. Only a lag smooths that."""
@@ -117,6 +161,30 @@ class Servo:
         """Where the motors are to be after one more physics step."""
         if self._lagging:
             self._first_stage = self._first_stage + self._share * (set_point - self._first_stage)
-            set_point = self.position + self._share * (self._first_stage - self.position)
+            gap = self._first_stage - self._second_stage
+            set_point = self._second_stage = self._second_stage + self._share * gap
+        if band := self._dead_band:
+            set_point = np.clip(self.position, set_point - band, set_point + band)
         self.position = set_point
         return set_point
+
+
+class Safeguard:
+    """Stops that come at ``rate`` a second, and take the speed scaling down to 0 and up again."""
+
+    def __init__(self, rate: float, seed: int, counts: Counter[str]) -> None:
+        self._rate, self._counts = rate, counts
+        self._rng = random.Random(f"safeguard {seed}")
+        self._began = self._ends = -math.inf
+
+    def hold(self, time: float, seconds: float) -> None:
+        """Begin a stop at ``time``."""
+        self._counts["safeguard"] += 1
+        self._began, self._ends = time, time + seconds
+
+    def pace(self, time: float) -> float:
+        """The speed scaling. Ask once in each physics step."""
+        pace = max(1 - (time - self._began) / RAMP, (time - self._ends) / RAMP, 0.0)
+        if self._rate and pace > 1 and self._rng.random() < self._rate / RATE:
+            self.hold(time, self._rng.uniform(RAMP, LONGEST_HOLD))
+        return min(pace, 1.0)

@@ -42,11 +42,15 @@ class Faults(NamedTuple):
     latency: float = 0.0
     size_tolerance: float = 0.0
     sag: float = 0.0
+    encoder: float = 0.0
+    dead_band: float = 0.0
+    efforts: float = 1.0
+    safeguard: float = 0.0
 
     @property
-    def ideal(self) -> bool:
-        """Whether the cell is exactly as its profile says."""
-        return not any(getattr(self, name) for name in CELL_ERRORS)
+    def calibrated(self) -> bool:
+        """Whether the cell comes with a calibration, as it does unless it has a cell error."""
+        return self.given().keys().isdisjoint(CELL_ERRORS)
 
     def given(self) -> dict[str, float]:
         """The rates that differ from those of a perfect cell."""
@@ -64,7 +68,7 @@ class Rate(NamedTuple):
 
 
 RATES = {
-    "drop": Rate("P", "a carried block falls"),
+    "drop": Rate("P", "a carried block slips out of the closed fingers"),
     "miss": Rate("P", "a grasp comes up empty"),
     "misplace": Rate("P", "a block is released off its target"),
     "disturb": Rate("P", "a person moves a block before a move"),
@@ -73,6 +77,7 @@ RATES = {
     "occlusion": Rate("METRES", "the hand hides the blocks this near the tool", 0.3),
     "lag": Rate("SECONDS", "the servos trail their set points", 0.2),
     "slider": Rate("SHARE", "the controller's speed slider", least=0.05),
+    "safeguard": Rate("PER_SECOND", "a safeguard stop holds the speed scaling at 0 for up to 4 s"),
     "late": Rate("SECONDS", "each message is delayed by up to this"),
     "lost": Rate("P", "a message is lost"),
     "reorder": Rate("P", "a message is overtaken by later ones"),
@@ -85,8 +90,11 @@ RATES = {
     "latency": Rate("SECONDS", "the camera's frames come this late", 0.5),
     "size_tolerance": Rate("METRES", "each block's edges are off by up to this", 0.002),
     "sag": Rate("METRES", "the servos hold the hand this much too low", 0.005),
+    "encoder": Rate("RADIANS", "joint positions are reported in these steps", 0.005),
+    "dead_band": Rate("RADIANS", "a servo ignores this much error, either way", 0.01),
+    "efforts": Rate("UNITS", "efforts come in this many units a newton metre; 0 for none", 1e6),
 }
 CELL_ERRORS = tuple(RATES)[tuple(RATES).index("camera_offset") :]
-"""With any of these, the loop treats the cell as a real one that has not been calibrated."""
+"""With any of these, the cell starts without a calibration."""
 LOCK_STEP_ONLY = ("late", "lost", "reorder", "stall", "operator")
 """The faults that the lock-step runner injects, rather than the simulator."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from blocks_planner.perception.cube import Array
 from blocks_planner.planning.strips import State
-from blocks_planner.sim.controller import Knots
+from blocks_planner.sim.controller import Played
 from blocks_planner.sim.truth import true_atoms
 from blocks_planner.sim.world import World
 
@@ -64,10 +64,9 @@ class Judge:
                     self.strikes.append(f"at {time:.2f} s, {newtons:.0f} N on {name}")
                 self._struck[body] = time
 
-    def check_trajectory(self, time: float, knots: Knots, measured: Sequence[float]) -> None:
-        """Judge a trajectory as the controller plays it: from the arm's position, and from the
-        ``measured`` velocity."""
-        arm, (times, positions, velocities) = self._world.arm, knots
+    def check_trajectory(self, time: float, played: Played, measured: Sequence[float]) -> None:
+        """Judge a trajectory as the controller plays it, for an arm of ``measured`` velocity."""
+        arm, (times, positions, velocities, leaps) = self._world.arm, played
         if velocities is None:
             q, slopes = positions, np.diff(positions, axis=0) / np.diff(times)[:, None]
             steps = np.abs(np.diff(slopes, axis=0, prepend=[measured], append=0.0))
@@ -78,9 +77,10 @@ class Judge:
         else:
             q, *rates = _cubics(times, positions, velocities)
             speeds, accelerations = (np.abs(rate).max(axis=0) for rate in rates)
-        # What a cubic needs to make good that much of an error in its start.
-        speeds[0] -= 1.5 * START_TOLERANCE / times[1]
-        accelerations[0] -= 6 * START_TOLERANCE / times[1] ** 2
+        if leaps is None:
+            # What a cubic needs to make good that much of an error in its start.
+            speeds[0] -= 1.5 * START_TOLERANCE / times[1]
+            accelerations[0] -= 6 * START_TOLERANCE / times[1] ** 2
         too_fast = speeds > ROUNDING * np.maximum(arm.velocity, np.abs(measured))
         too_hard = accelerations > ROUNDING * np.array(arm.acceleration)
         lower, upper = np.minimum(self._lower, positions[0]), np.maximum(self._upper, positions[0])
@@ -88,7 +88,7 @@ class Judge:
             cause = "passes a joint's position limit"
         elif (too_fast | too_hard)[1:].any():
             cause = "passes a speed or acceleration limit"
-        elif (too_fast | too_hard)[0].any():
+        elif (too_fast | too_hard)[0].any() or (leaps or 0.0) > START_TOLERANCE:
             cause = "does not start where the arm is"
         else:
             return

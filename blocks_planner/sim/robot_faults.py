@@ -31,12 +31,12 @@ class RobotFaults:
         self._chain, self._counts = chain_of(world.arm), counts
         self.picks = 0
         self.dropped: float | None = None
-        """When the fingers last began to open by themselves."""
+        """When a block last began to slip."""
         self.fingers: float | None = None
         """A width that the fingers go to instead of the commanded one."""
         self._errors: Array = np.zeros_like(arm.positions)
         self._rng = random.Random()
-        self._carry_due = self._missing = False
+        self._carry_due = self._missing = self._slipping = False
         self._slip_at: int | None = None
         self._grasp_height = self._time = 0.0
 
@@ -52,10 +52,11 @@ class RobotFaults:
         return (self.error - before) * RATE
 
     def drop(self) -> bool:
-        """Open the fingers now, if they hold a block."""
-        if self._world.gripped() is None or self.fingers is not None:
+        """Let the block slip out of the closed fingers now, if they hold one."""
+        if self._world.gripped() is None or self._slipping:
             return False
-        self.fingers = self._world.arm.gripper.widest
+        self._slipping = True
+        self._world.soap(True)
         self._counts["drop"] += 1
         self.dropped = self._time
         return True
@@ -63,6 +64,9 @@ class RobotFaults:
     def on_gripper(self, width: float) -> None:
         """The gripper has been told to go to ``width``."""
         self.fingers, self._missing, self._carry_due, self._slip_at = None, False, False, None
+        if self._slipping:
+            self._slipping = False
+            self._world.soap(False)
         grip = self._between_fingers()
         if grip is None or width >= grip:
             return
@@ -157,4 +161,4 @@ class RobotFaults:
         )
 
     def _tool_height(self) -> float:
-        return float(self._chain.tool(self._arm.positions[self._arm.index])[0, 2, 3])
+        return float(self._chain.tool(self._arm.set_point)[0, 2, 3])

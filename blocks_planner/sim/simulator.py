@@ -29,12 +29,13 @@ from blocks_planner.motion.kinematics import chain_of
 from blocks_planner.motion.obstacles import labelled
 from blocks_planner.motion.table import Table
 from blocks_planner.motion.workspace import workspace_of
-from blocks_planner.perception.cube import clearance
+from blocks_planner.perception.calibration import Calibration
+from blocks_planner.perception.cube import clearance, pose_of, transform
 from blocks_planner.perception.pose import NO_SIZES, Pose, Sizes, Vector, edges_of
 from blocks_planner.perception.scene import ground
 from blocks_planner.planning.strips import State
 from blocks_planner.sim.cell_errors import CellErrors
-from blocks_planner.sim.controller import Controller, Servo, refusal
+from blocks_planner.sim.controller import Controller, Safeguard, Servo, refusal
 from blocks_planner.sim.disturbances import Disturbances
 from blocks_planner.sim.faults import Faults
 from blocks_planner.sim.judge import Judge
@@ -49,6 +50,8 @@ MAX_BLOCKS = 100
 SMALLEST_BLOCK = 0.02
 SURVEY = 6
 """Periods between two looks at the towers, for the solver and the judge."""
+BY_HAND = 0.002
+"""Metres by which a person misses the middle of the fingers, along them and across them."""
 RESTING_SPEED, LEAST_TURN, LEAST_OPENING = 0.02, 0.02, 0.004
 """A start is a command to a joint slower than the first, in radians a second, to move by more than
 the second, in radians; or to the fingers to go to a new width, by more than the third in metres."""
@@ -71,7 +74,7 @@ class Stage(NamedTuple):
 
 @dataclass(frozen=True)
 class Meddle(Message):
-    """A person's doing: open the fingers, push over a tower, or put ``block`` down at ``xy``."""
+    """A person's doing: make a block slip, push over a tower, or put ``block`` down at ``xy``."""
 
     do: Literal["drop", "topple", "put", "reset"]
     block: str | None = None
@@ -173,8 +176,10 @@ class Simulator:
         return self.periods * PERIOD
 
     def announcement(self) -> Simulated:
-        """What tells the other nodes that the arm is not real."""
-        return Simulated(self.arm.name, self.stage.table, self._resets, self.stage.faults.ideal)
+        """What tells the other nodes that the arm is not real, and how its cell is calibrated."""
+        middle = self.arm.region.middle(chain_of(self.arm).centre)
+        calibration = Calibration(middle, residual=0.0) if self.stage.faults.calibrated else None
+        return Simulated(self.arm.name, self.stage.table, self._resets, calibration)
 
     def reset(self) -> None:
         """Back to the start. Time goes on."""
@@ -186,10 +191,12 @@ class Simulator:
         self.judge = Judge(world)
         continuous = chain_of(arm).continuous
         self.controller = Controller(arm.joints, arm.home, stage.faults.slider, continuous)
-        self._servo = Servo(arm.home, stage.faults.lag)
+        self._servo = Servo(arm.home, stage.faults.lag, stage.faults.dead_band)
+        self.safeguard = Safeguard(stage.faults.safeguard, self.seed, self.faults)
         self._gripper = Controller([arm.gripper.joint], [arm.gripper.position(arm.gripper.widest)])
         self._fingers = float(self._gripper.positions[0, 0])
         self._step_id, self._driven = 0, False
+        self._offered: str | None = None
         covered = [block for tower in stage.towers for block in tower[:-1] if stage.hidden]
         self.unidentified = {block: f"?{number}" for number, block in enumerate(covered, 1)}
         self.faults.clear()
@@ -214,28 +221,35 @@ class Simulator:
                 self.disturbances.on_dispatch(self.robot_faults.picks + 1)
         return [Refused(reason)] if reason else []
 
+    def hand_over(self, block: str) -> None:
+        """A person keeps ``block`` between the fingers, until they close on it."""
+        self._offered = block
+
     def advance(self) -> list[Message]:
         """Let one period pass."""
         world, controller, robot_faults = self.world, self.controller, self.robot_faults
         errors, faults = self._errors, self.stage.faults
         self.disturbances.on_step(self.time)
         for step in range(STEPS):
-            before = self._servo.position
+            before, controller.pace = (
+                self._servo.position,
+                self.safeguard.pace(self.time + step / RATE),
+            )
             if faults.sag:
                 errors.sink(before, 1 / RATE)
             if controller.advance() or self._servo.settling or faults.sag:
                 # The motors add a correction for the present error to the velocity for this step.
-                after = self._servo.follow(
-                    controller.positions[controller.index] + robot_faults.error + errors.droop
-                )
+                after = self._servo.follow(controller.set_point + robot_faults.error + errors.droop)
                 world.drive(before.tolist(), ((after - before) * RATE).tolist())
                 self._driven = True
             elif self._driven:
                 world.drive(before.tolist(), [0.0] * len(before))
                 self._driven = False
+            if self._offered is not None:
+                self._keep_offering(self._offered)
             robot_faults.on_step(self.time + step / RATE)
             self._gripper.advance()
-            fingers = float(self._gripper.positions[self._gripper.index, 0])
+            fingers = float(self._gripper.set_point[0])
             if robot_faults.fingers is not None:
                 fingers = self.arm.gripper.position(robot_faults.fingers)
             if fingers != self._fingers:
@@ -248,16 +262,26 @@ class Simulator:
             world.tune_solver()
             self.judge.check_towers(self.time)
         *q, finger = world.joints()
-        positions = dict(zip(self.arm.joints, (q - robot_faults.error).tolist(), strict=True))
-        positions[self.arm.gripper.joint] = finger
-        frames, efforts = self._sensor(self), {}
-        if not faults.ideal:
-            frames = errors.seen(self.time, frames)
-            efforts = dict(zip(self.arm.joints, world.efforts(), strict=True))
+        reported = errors.encoded(q - robot_faults.error).tolist()
+        positions = dict(
+            zip((*self.arm.joints, self.arm.gripper.joint), (*reported, finger), strict=True)
+        )
+        torques = zip(self.arm.joints, world.efforts(), strict=True) if faults.efforts else ()
+        efforts = {joint: faults.efforts * torque for joint, torque in torques}
+        frames = errors.seen(self.time, self._sensor(self))
         messages = [Tick(self.time), Joints(self.time, positions, efforts), *frames]
         if self.periods % 60 == 1:
             messages.insert(0, self.announcement())
         return messages
+
+    def _keep_offering(self, block: str) -> None:
+        world = self.world
+        if world.gripped() == block:
+            self._offered = None
+            return
+        tool = chain_of(world.arm).tool(world.joints()[:-1])[0]
+        across = world.size / 2 + world.excess[block] if self.arm.gripper.fixed_jaw else 0.0
+        world.put(block, pose_of(tool @ transform(Pose((BY_HAND, across, -BY_HAND)))))
 
     def _command(self, command: JointCommand) -> str:
         controller = self.controller if isinstance(command, ArmCommand) else self._gripper
@@ -267,13 +291,15 @@ class Simulator:
         if controller is self.controller:
             error = self.robot_faults.error
             speeds = (self.world.speeds() - self.robot_faults.error_rate).tolist()
-            played = controller.start(command, q - error, speeds)
+            played = controller.start(command, self._errors.encoded(q - error), speeds)
             self.judge.check_trajectory(self.time, played, speeds)
-            self._servo.restart(np.array(q))
-            self._errors.droop = np.zeros(len(q))  # The set point is now where the arm has sunk to.
+            if played.leaps is None and controller.restart != "desired":
+                # The set point is now where the arm has sunk to.
+                self._servo.restart(np.array(q))
+                self._errors.droop = np.zeros(len(q))
             self.robot_faults.on_arm(error)
             travel = np.ptp(self.controller.positions[: int(RATE / controller.scale)], axis=0).max()
-            started = np.abs(speeds).max() < RESTING_SPEED and travel > LEAST_TURN
+            started = np.abs(speeds).max() < RESTING_SPEED and travel * controller.pace > LEAST_TURN
         else:
             width = self.arm.gripper.width(command.positions[-1][0])
             change = abs(width - self.arm.gripper.width(controller.positions[-1, 0]))

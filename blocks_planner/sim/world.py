@@ -26,6 +26,8 @@ FRICTION, RESTITUTION = 0.6, 0.1
 DENSITY = 0.05 / DEFAULT_BLOCK_SIZE**3
 """Kilograms a cubic metre: a block of the default size weighs 50 g."""
 TABLE_THICKNESS, FLOOR = 0.04, -0.75
+PADS, SOAPY = 1.2, 0.001
+"""The friction of the fingers, and what is left of it while a block slips."""
 FINGER_DRIVE = 0.1
 """The least kilograms that a finger's joint has to move, as felt at the pad."""
 ARM_DRIVE = 0.01
@@ -81,6 +83,7 @@ class World:
         self.robot.set_width(self.arm.gripper.widest)
         self.drive(self.arm.home, [0.0] * len(self.arm.home))
         self.drive_gripper(self.arm.gripper.position(self.arm.gripper.widest))
+        self.soap(False)
         self.colours = dict(colours)
         for name, pose in poses.items():
             self.put(name, pose)
@@ -132,6 +135,14 @@ class World:
                 maxVelocity=gripper.speed / self._leverage * abs(multiplier),
                 positionGain=1.0,
             )
+
+    def soap(self, soapy: bool) -> None:
+        """Take the friction from the fingers, or give it back. They squeeze as before."""
+        for link in self._hand:
+            self.bullet.changeDynamics(
+                self.robot.body, link, lateralFriction=SOAPY if soapy else PADS
+            )
+        self._forget_grip()
 
     def joints(self) -> list[float]:
         """The arm's joint positions, and then the gripper's."""
@@ -224,10 +235,9 @@ class World:
         """An anchored contact keeps its first normal. If the hand has turned since the grasp, the
         fingers would open against that contact's friction, and could stick to the block.
         """
-        for link in self.robot.links:
-            if self.robot.carrier(link) == len(self.robot.joints) - 1:
-                # Setting a filter, even the default one, drops the link's contacts.
-                self.bullet.setCollisionFilterGroupMask(self.robot.body, link, 1, -1)
+        for link in self._hand:
+            # Setting a filter, even the default one, drops the link's contacts.
+            self.bullet.setCollisionFilterGroupMask(self.robot.body, link, 1, -1)
 
     def _volume_at_hand(self) -> float:
         if not (self.sizes and self.blocks):
@@ -243,16 +253,11 @@ class World:
         ]
         travel = gripper.position(self.size + 0.001) - gripper.position(self.size - 0.001)
         self._leverage = 0.002 / abs(travel or 0.002)
-        for link in robot.links:
-            if robot.carrier(link) == len(robot.joints) - 1:
-                bullet.changeDynamics(
-                    robot.body,
-                    link,
-                    lateralFriction=1.2,
-                    frictionAnchor=1,
-                    contactStiffness=3e4,
-                    contactDamping=300,
-                )
+        self._hand = [link for link in robot.links if robot.carrier(link) == len(robot.joints) - 1]
+        for link in self._hand:
+            bullet.changeDynamics(
+                robot.body, link, frictionAnchor=1, contactStiffness=3e4, contactDamping=300
+            )
         for joint in robot.fingers:
             self._add_drive(joint, FINGER_DRIVE * (self._leverage / 2) ** 2)
         for joint in robot.joints:

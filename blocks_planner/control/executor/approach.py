@@ -1,90 +1,127 @@
-"""Takes the hand down to a block or a seat in a real cell, and makes sense of what it meets."""
+"""Takes the hand down to a block or a seat, with as much caution as the uncertainty asks for.
+
+Contact is avoided where it can be: the fingers open wider, grasp higher and let go higher. The hand
+creeps only where that is not enough.
+"""
 
 from collections.abc import Callable, Collection
+from typing import NamedTuple
 
 import numpy as np
 
-from blocks_planner.control.executor.descent import SEATED, Descent, Heights
+from blocks_planner.control.executor.descent import Creep, Zone, zone_beside
+from blocks_planner.control.executor.failure import Failure
+from blocks_planner.control.executor.guard import IsFree
+from blocks_planner.control.executor.hand import Hand
 from blocks_planner.control.executor.learning import CellLearner
-from blocks_planner.control.executor.trajectory_follower import Failure, TrajectoryFollower
+from blocks_planner.control.executor.trajectory_follower import TrajectoryFollower
 from blocks_planner.control.machine import Procedure
-from blocks_planner.control.repairs import set_aside
 from blocks_planner.execution.statuses import Cause
 from blocks_planner.motion import routes
+from blocks_planner.motion.collision import TABLE
 from blocks_planner.motion.destinations import Destination
 from blocks_planner.motion.grasps import Hold
-from blocks_planner.motion.paths import Leg
-from blocks_planner.motion.wary import Doubt, WaryPlanner
+from blocks_planner.motion.paths import TIGHT, WIDE, Leg, direct
+from blocks_planner.motion.shaft import SAME_LEVEL, Shaft
+from blocks_planner.motion.wary import WaryPlanner
+from blocks_planner.perception.cube import half_height
 from blocks_planner.perception.scene import Scene
 
-REROUTES = 5
-"""How often one motion is planned again, after a change of the scene or a contact."""
-TRIALS = 2
-"""The most blocks that are put down to measure the camera. One is enough if the block is seen."""
+REROUTES = 6
+"""How often one motion is planned again, after a change of the scene, a look or a contact."""
 BACK_OFF = 0.015
 """Metres that the hand rises after it has met something."""
-FINGERTIPS_DOWN = 0.35
-"""Block widths above a grasp within which fingers that meet something have met the table."""
+LEAST_GRIP = 0.008
+"""Metres by which the fingertips must reach below a block's top, however far off that is."""
+HARMLESS_FALL = 0.004
+"""Metres of doubt beyond which a held block is looked at above its seat, or else felt down."""
+CLEAR = 0.002
+"""Metres by which the fingertips stop above a block that may have slipped onto its seat."""
+SEATED = 0.003
+"""Metres beyond the doubt within which what is met is the surface that was expected."""
 PAST_THE_EDGE = 0.004
 """Metres by which a block that a finger came down on is guessed to reach under that finger."""
-ADVICE = "run blocks-planner calibrate"
+ADVICE = (
+    "the cause is unknown: look for something in the way, then check the profile's 'tool', "
+    "and run blocks-planner calibrate"
+)
 
 Travel = Callable[[list[Leg], float | None, str | None], Procedure[bool]]
 """Follows legs towards a block, while the fingers go to a width. False if it had to brake."""
 
 
-class Approach:
-    """``met`` is how many metres short the last descent was stopped, or None if it was not."""
+class Descent(NamedTuple):
+    """How to end a route: at the level ``end`` of its shaft, creeping across any ``zone``.
 
-    def __init__(self, follower: TrajectoryFollower, travel: Travel) -> None:
-        self._follower, self._belief, self._travel = follower, follower.belief, travel
-        self.learner = CellLearner(self._belief)
+    The hand, with its fingers ``width`` apart, is bound for the block ``aim``. It is meant to come
+    close to the blocks that are ``near``.
+    """
+
+    legs: list[Leg]
+    width: float
+    aim: str | None
+    near: Collection[str]
+    end: float
+    zone: Zone | None = None
+
+
+class Approach:
+    """``met`` is the level at which the last descent was stopped, or None if it was not."""
+
+    def __init__(
+        self, follower: TrajectoryFollower, hand: Hand, learner: CellLearner, travel: Travel
+    ) -> None:
+        self._follower, self._belief, self._hand = follower, follower.belief, hand
+        self.learner, self._travel = learner, travel
         self.met: float | None = None
         self._guesses: list[float] | None = None
-        """After a strike, the sides on which the block has yet to be tried for."""
+        """After a finger has landed on a block, the sides on which that has yet to be tried for."""
 
     def allow_for_errors(self, planner: WaryPlanner, to: Destination, held: bool) -> None:
         """Tell ``planner`` how far off the blocks may be, and whether to turn a ``held`` one."""
-        planner.doubt, planner.twist_from = Doubt(), None
-        if not self._belief.ideal:
-            planner.doubt = self.learner.doubt([to.target if held else to.block])
-            if held and self.learner.blind and not (to.target or to.seat):
-                planner.twist_from = self.learner.closing_axis
-
-    def require_measured(self, to: Destination) -> None:
-        """A block that is put on another by a camera of unknown error may fall off."""
-        if self._belief.ideal or not (to.target or to.seat):
-            return
-        if self.learner.trials < TRIALS and self.learner.blind:
-            why = "that measures the camera's error"
-            reason = f"{to.block} goes on the table first: {why}"
-            raise Failure(Cause.NO_PLACE, reason, set_aside(to.block, why))
+        learner, free = self.learner, not (to.target or to.seat)
+        points = [to.seat.pose.position] if held and to.seat else []
+        planner.doubt = learner.doubt([to.target if held else to.block], points)
+        planner.opens_wide = not learner.confirmed
+        planner.twist_from = learner.closing_axis if held and free and learner.blind else None
 
     def excess(self, scene: Scene, blocks: Collection[str]) -> float:
         """By how many metres ``blocks`` are seen higher than their level in ``scene``."""
         tracks = self._belief.tracker.tracks
-        if self._belief.ideal or not (known := scene.poses.keys() & tracks.keys() & set(blocks)):
-            return 0.0
-        return max(tracks[n].pose.position[2] - scene.poses[n].position[2] for n in known)
+        known = scene.poses.keys() & tracks.keys() & set(blocks)
+        heights = (tracks[n].pose.position[2] - scene.poses[n].position[2] for n in known)
+        return max(heights, default=0.0)
 
     def to_block(
         self, planner: WaryPlanner, scene: Scene, legs: list[Leg], width: float, block: str
     ) -> Procedure[bool]:
         """Bring the fingers to ``block``. False if the way has to be planned again."""
-        belief, high = self._belief, self.excess(scene, [block])
-        spare = (width - min(scene.edges(block)[:2])) / 2
-        astride = self.learner.confirmed and block in scene.slabs and planner.doubt.sideways < spare
-        heights = Heights(high, high + planner.doubt.height, astride)
-        if not (yield from self.descend(planner, legs, (width, None), [block], heights)):
+        belief, box, high = self._belief, scene.box(block), self.excess(scene, [block])
+        doubt, goal = planner.doubt, legs[-1].path[-1]
+        unsure = doubt.height + self._follower.height_error
+        tips = float(planner.lowest_point(goal, width)[2])
+        reach, spare = (
+            box.pose.position[2] + half_height(box) - tips,
+            (width - min(box.size[:2])) / 2,
+        )
+        # The fingertips keep off what the block stands on, as far as that leaves them a grip.
+        lacking = unsure + TIGHT - (tips - box.pose.position[2] + half_height(box))
+        rise = min(max(lacking, 0.0), max(reach - unsure - LEAST_GRIP, 0.0))
+        zone = Zone(high + lacking - TIGHT, high + rise, True) if lacking - TIGHT > rise else None
+        astride = spare > 0  # Otherwise the fingers come down beside it, to push.
+        if astride and doubt.sideways > spare and not belief.arm.gripper.fixed_jaw:
+            zone = Zone(high + reach + unsure, high + reach - unsure).joined(zone)
+        descent = Descent(legs, width, block, [block] if astride else [], high + rise, zone)
+        if not (yield from self.descend(planner, descent)):
             return False
         if self.met is None:
             self._guesses = None
             return True
-        short, tips = self.met, planner.lowest_point(belief.q, width)
+        level, felt = self.met - high, planner.lowest_point(belief.q, width)
         closing = belief.chain.tool(belief.q)[0, :3, 1]
         yield from self.back_off(planner)
-        if short < FINGERTIPS_DOWN * scene.size and scene.on_table(block) and block in scene.slabs:
-            self.learner.touched(tips)
+        if level < min(lacking + SEATED, reach / 2) and scene.on_table(block):
+            self.learner.touched(felt, self._follower.height_error)
             return False
         if self._guesses is None:
             self._guesses = [1.0, -1.0]
@@ -94,72 +131,110 @@ class Approach:
         if not self._guesses:
             self._guesses = None
             reason = (
-                f"the fingers kept meeting something, {short * 1e3:.0f} mm above {block}'s grasp"
+                f"the fingers kept meeting something, {level * 1e3:.0f} mm above {block}'s grasp"
             )
-            raise Failure(
-                Cause.CONTACT, f"{reason}; if nothing is in the way, the camera is off: {ADVICE}"
-            )
+            raise Failure(Cause.CONTACT, f"{reason}; {ADVICE}")
         self.learner.guess(block, closing, self._guesses.pop() * (spare + PAST_THE_EDGE))
         return False
 
     def to_seat(
-        self, planner: WaryPlanner, scene: Scene, legs: list[Leg], hold: Hold, to: Destination
+        self, planner: WaryPlanner, scene: Scene, legs: list[Leg], to: Destination
     ) -> Procedure[bool]:
         """Bring the held block to its seat. False if the way has to be planned again."""
+        belief, learner, width = self._belief, self.learner, self._hand.hold.width
         supports = to.seat.supports if to.seat else tuple(filter(None, [to.target]))
-        high, calibration = self.excess(scene, supports), self._belief.calibration
-        point, doubt = planner.chain.tool(legs[-1].path[-1])[0, :3, 3], 0.0
-        if calibration is not None:
-            doubt = self.learner.landing_doubt(point, not supports)
-            high = high if supports else calibration.table_at(*point[:2]) - calibration.level
-        heights = Heights(high, high + doubt)
-        if not (yield from self.descend(planner, legs, (hold.width, hold), supports, heights)):
+        point, high = planner.chain.tool(legs[-1].path[-1])[0, :3, 3], self.excess(scene, supports)
+        if not supports and belief.calibration is not None:
+            high = belief.calibration.table_at(*point[:2]) - belief.level
+        unsure = learner.landing_doubt(point, not supports)
+        descent = Descent(legs, width, next(iter(supports), None), supports, high)
+        if unsure > HARMLESS_FALL and learner.would_show(to.block, point):
+            above = descent._replace(end=high + unsure + self._clearance(planner, legs))
+            if (yield from self.descend(planner, above)):
+                yield from learner.look_at_held(to.block)
             return False
-        if self.met is not None and self.met > doubt + SEATED:
-            reason = f"{to.block} met something {self.met * 1e3:.0f} mm above its seat"
+        # The planner has already left the profile's release height below the block.
+        seat, margin = high - belief.arm.release_height, unsure + self._follower.height_error
+        descent = descent._replace(end=max(high, seat + margin))
+        if unsure > HARMLESS_FALL and not learner.has_seen_held:
+            zone = Zone(seat + margin, seat - margin, trusted=seat + margin + SEATED)
+            descent = descent._replace(end=seat - margin, zone=zone)
+        if not (yield from self.descend(planner, descent)):
+            return False
+        if self.met is not None and self.met > seat + margin + SEATED:
+            reason = f"{to.block} met something {(self.met - seat) * 1e3:.0f} mm above its seat"
             yield from self.back_off(planner)
-            self.learner.distrust()
-            raise Failure(
-                Cause.CONTACT, f"{reason}; if nothing is in the way, the camera is off: {ADVICE}"
-            )
+            learner.distrust()
+            raise Failure(Cause.CONTACT, f"{reason}; {ADVICE}")
         return True
 
-    def descend(
-        self,
-        planner: WaryPlanner,
-        legs: list[Leg],
-        hand: tuple[float, Hold | None],
-        aims: Collection[str],
-        heights: Heights,
-    ) -> Procedure[bool]:
-        """Follow ``legs``, and guard their end. False if the scene changed on the way."""
-        belief, follower, (width, hold) = self._belief, self._follower, hand
-        self.met, aim, fingers = None, next(iter(aims), None), None if hold else width
-        if belief.ideal:
-            return (yield from self._travel(legs, fingers, aim))
-        descent = Descent(follower, planner, legs, hand, aims, heights)
-        if descent.lacking or planner.growth:
-            widths = width if hold else belief.width, width
-            if steeper := planner.steeper(legs, widths, hold, descent.lacking):
-                descent = Descent(follower, planner, steeper, hand, aims, heights)
-            elif planner.growth:
-                reason = f"no path leaves room for the camera's unknown error: {ADVICE}"
-                raise Failure(Cause.NO_PATH, reason)
-        # The hand stops above its block anyway, so the fingers need not race it there.
-        if hold is None and not any(
-            leg.hit(planner.world, (belief.width,) * 2, None) for leg in descent.legs
-        ):
-            fingers = None
-        if not (yield from self._travel(descent.legs, fingers, aim)):
+    def descend(self, planner: WaryPlanner, descent: Descent) -> Procedure[bool]:
+        """Follow a route to its end or to a contact. False if the scene changed on the way.
+
+        A block that slips falls to its seat, where the hand could not stop in time. So the hand
+        stops above it, and goes on only if the fingers still hold the block.
+        """
+        belief, follower, hand = self._belief, self._follower, self._hand
+        (legs, width, aim, near, end, zone), hold = descent, hand.hold if hand.block else None
+        self.met, shaft = None, Shaft(planner.chain, legs[-1])
+        if beside := zone_beside(planner.world, shaft, (width, hold), near, planner.doubt):
+            zone = zone.joined(beside) if zone else beside
+        creep = Creep(follower, shaft, zone, end) if zone and zone.high > end else None
+        pause = max(end, creep.start if creep else end, self._clearance(planner, legs))
+        way = self._way_to(planner, legs, (width, hold), pause)
+        if not (yield from self._travel(way, None if hold else width, aim)):
             return False
         if hold is None:
-            yield from follower.set_width(width)
-        if (yield from descent.creep()):
-            self.met = descent.left
-        return True
+            yield from hand.fingers.set_width(width)
+        else:
+            yield from hand.require_grip()
+        level = shaft.level(way[-1].path[-1] if way else belief.q)
+        if creep is not None:
+            if level > creep.start + TIGHT:
+                if not (yield from self._travel([shaft.leg(belief.q, creep.start)], None, aim)):
+                    return False
+            if (yield from creep.run(self._is_free(planner, near))):
+                self.met = shaft.level(belief.q)
+                return True
+            level = shaft.level(belief.q)
+        if level < end + (TIGHT if creep else SAME_LEVEL):
+            return True
+        return (yield from self._travel([shaft.leg(belief.q, end)], None, aim))
 
     def back_off(self, planner: WaryPlanner) -> Procedure[None]:
         """Rise from what has been met."""
         leg = routes.rise(planner.world, self._belief.q, self._belief.width, BACK_OFF)
-        if np.ptp(leg.path, axis=0).any():
-            yield from self._follower.run(self._follower.timed(leg.path))
+        yield from self._follower.run(
+            self._follower.timed(leg.path), self._is_free(planner, leg.ignore)
+        )
+
+    def _clearance(self, planner: WaryPlanner, legs: list[Leg]) -> float:
+        """The level at which the fingertips clear the held block, if that were on its seat."""
+        if self._hand.block is None:
+            return -np.inf
+        goal, hold = legs[-1].path[-1], self._hand.hold
+        top = (planner.chain.tool(goal)[0] @ hold.frame)[2, 3] + hold.edges[2] / 2
+        return float(top - planner.lowest_point(goal, hold.width)[2]) + CLEAR
+
+    def _way_to(
+        self, planner: WaryPlanner, legs: list[Leg], hand: tuple[float, Hold | None], level: float
+    ) -> list[Leg]:
+        """``legs``, as far as that level of their shaft, and with room for the doubt."""
+        (width, hold), q, shaft = hand, self._belief.q, Shaft(planner.chain, legs[-1])
+        here = shaft.level(q)
+        points = planner.chain.tool([q, shaft.at(here)[0]])[:, :3, 3]
+        if 0 < here < level + BACK_OFF and np.linalg.norm(points[0] - points[1]) < WIDE:
+            # It is all but there, as after a look at its block.
+            across = direct(q, shaft.at(max(level, 0.0))[0], TIGHT)
+            if hold and not across.hit(planner.world, (width, width), hold):
+                return [across]
+        if (lacking := max(level - shaft.height, 0.0)) > TIGHT or planner.growth:
+            widths = width if hold else self._hand.fingers.width, width
+            legs = planner.steeper(legs, widths, hold, lacking) or legs
+        return [*legs[:-1], *Shaft(planner.chain, legs[-1]).ended_at(level)]
+
+    def _is_free(self, planner: WaryPlanner, touched: Collection[str]) -> IsFree:
+        """For a hand that is meant to meet the table or the ``touched`` blocks."""
+        hand, ignore = self._hand, {*touched, TABLE}
+        hold, width = hand.hold if hand.block else None, self._belief.width
+        return lambda path: planner.world.hit(path, width, -TIGHT, hold, ignore) is None

@@ -2,7 +2,8 @@
 
 Two signals are watched: how late the hand is at its height, and the vertical force that the joints'
 efforts imply. Each is compared with its own trend during this descent. So gravity, friction, a
-speed slider and a delay need no model, and the efforts' sign does not matter.
+speed slider and a delay need no model. The hand must be later than the play of its own servos
+explains, and the force is judged against the arm's own weight, so the efforts may have any unit.
 """
 
 import math
@@ -10,17 +11,19 @@ from collections import deque
 
 import numpy as np
 
-from blocks_planner.control.executor.tracking import SAMPLE
+from blocks_planner.control.executor.tracking import SAMPLE, Servos
 from blocks_planner.control.world_model import WorldModel
-from blocks_planner.motion.leverage import vertical_shares
+from blocks_planner.motion.leverage import vertical_levers, vertical_shares
 from blocks_planner.motion.trajectory import Trajectory
 
 LAG, LATE = 0.00015, 0.04
 """A hand that is these metres and seconds behind its trend has met something. Stamps jitter."""
-FORCE = 4.0
-"""Newtons off their trend at which the efforts say the same."""
-FORCE_AT_START = 15.0
-"""Newtons against the arm at rest, while there is no trend. Friction differs by nearly as much."""
+PLAYS = 3.0
+"""A joint may stick at one end of its play, and then slip to the other and a little beyond."""
+FORCE = 0.08
+"""The share of the arm's weight by which the force must be off its trend to say the same."""
+FORCE_AT_START = 0.3
+"""The same against the arm at rest, while there is no trend. Friction differs by nearly as much."""
 NOISE = 5.0
 """Standard deviations that a signal must also be off by."""
 SETTING_OFF, BASELINE = 0.2, 0.12
@@ -39,9 +42,16 @@ STOPPING = 0.0005
 """Metres above the end within which the hand's height says little of the time."""
 
 
-def lead_in(speed: float) -> float:
-    """Metres that the hand covers at ``speed`` before a contact can be told."""
-    return speed * (SETTING_OFF + BASELINE) + HELD_BACK
+def least_lag(belief: WorldModel, servos: Servos) -> float:
+    """Metres by which the hand may fall behind in free air."""
+    return max(
+        LAG, PLAYS * float(np.linalg.norm(vertical_levers(belief.chain, belief.q) * servos.play))
+    )
+
+
+def lead_in(speed: float, lag: float) -> float:
+    """Metres that a hand of that least ``lag`` covers at ``speed`` before a contact can be told."""
+    return speed * (SETTING_OFF + BASELINE) + HELD_BACK + lag
 
 
 class Trend:
@@ -86,14 +96,18 @@ class Trend:
 
 
 class ContactWatch:
-    """For one descent along ``trajectory``. The arm must be at rest now."""
+    """For one descent along ``trajectory``. The arm must be at rest now.
 
-    def __init__(self, belief: WorldModel, trajectory: Trajectory) -> None:
-        self._belief, self._judged = belief, belief.measured
+    ``lag`` is the ``least_lag`` of its servos.
+    """
+
+    def __init__(self, belief: WorldModel, trajectory: Trajectory, lag: float) -> None:
+        self._belief, self._judged, self._lag = belief, belief.measured, lag
         # No controller runs fast. A hand that gains time at first is only sinking on its servos.
         self._lateness, self._force = Trend(may_fall=False), Trend(STEADY)
         self._newtons = vertical_shares(belief.chain, belief.q)
         self._at_rest = self._newtons @ belief.efforts
+        self._weight = float(np.abs(self._newtons * belief.efforts).sum())
         self._times = np.arange(0.0, trajectory.duration, SAMPLE)
         self._depths = -belief.chain.tool(trajectory.at(self._times)[0])[:, 2, 3]
         self._speeds = np.maximum(np.gradient(self._depths, SAMPLE), HELD_BACK)
@@ -104,7 +118,7 @@ class ContactWatch:
         if now <= self._judged:
             return False
         self._judged, force = now, float(self._newtons @ belief.efforts)
-        if not self._force.ready and abs(force - self._at_rest) > FORCE_AT_START:
+        if not self._force.ready and abs(force - self._at_rest) > FORCE_AT_START * self._weight:
             return True
         if progress < SETTING_OFF:
             return False
@@ -112,7 +126,8 @@ class ContactWatch:
         due, speed = (float(np.interp(depth, self._depths, y)) for y in (self._times, self._speeds))
         held_back = HELD_BACK / speed
         yielding = YIELDING / speed if self._force.ready else held_back
-        if math.isfinite(force) and abs(self._force.departure(now, force, yielding)) > FORCE:
-            return True
-        late = self._lateness.departure(now, now - due, held_back)
-        return late > max(LATE, LAG / speed) and depth < self._depths[-1] - STOPPING
+        if math.isfinite(force):
+            if abs(self._force.departure(now, force, yielding)) > FORCE * self._weight:
+                return True
+        late = self._lateness.departure(now, now - due, held_back + self._lag / speed)
+        return late > max(LATE, self._lag / speed) and depth < self._depths[-1] - STOPPING

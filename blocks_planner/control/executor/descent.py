@@ -1,8 +1,4 @@
-"""Guarded descents: the last part of a route, slowly enough to stop on contact.
-
-Where a contact is to be expected, the hand creeps, so that it stays gentle. Above that it is
-brisk: it still stops for what nobody expected, but less gently.
-"""
+"""Creeping: coming down slowly enough to stop on contact, across the levels where one may be."""
 
 import math
 from collections.abc import Collection
@@ -10,15 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blocks_planner.control.executor.contact import ContactWatch, lead_in
+from blocks_planner.control.executor.contact import ContactWatch, lead_in, least_lag
+from blocks_planner.control.executor.failure import Failure
+from blocks_planner.control.executor.guard import IsFree
 from blocks_planner.control.executor.trajectory_follower import TrajectoryFollower
 from blocks_planner.control.machine import Procedure
-from blocks_planner.motion.collision import RUB, TABLE
+from blocks_planner.execution.statuses import Cause
+from blocks_planner.motion.collision import RUB, TABLE, Collider
 from blocks_planner.motion.grasps import Hold
-from blocks_planner.motion.paths import FEWEST_RISING, RISE_STEP, TIGHT, Leg
+from blocks_planner.motion.shaft import Shaft
 from blocks_planner.motion.trajectory import Trajectory
-from blocks_planner.motion.wary import WaryPlanner
-from blocks_planner.perception.cube import Array
+from blocks_planner.motion.wary import Doubt
 
 GENTLE = 21.0
 """Newtons that may build up between a contact and the brake."""
@@ -26,165 +24,127 @@ HARDER = 2.5
 """How many times as stiff a hard contact is taken to be."""
 NOTICING = 0.1
 """Seconds that it takes to tell a contact, and that a servo's damping counts for."""
-SLOWEST, FASTEST, BRISK = 0.0015, 0.025, 4.0
-"""The bounds of a guarded speed in metres a second, and the factor from creeping to brisk."""
-GUARDED = 0.015
-"""Metres at the end of every descent that are at most brisk."""
+SLOWEST, FASTEST = 0.0015, 0.025
+"""The bounds of a creeping speed, in metres a second."""
 RAMP = 0.1
 """Seconds in which the speed changes."""
 STEP = 0.002
 """Metres between the configurations of a descent."""
-SEATED = 0.003
-"""Metres beyond the doubt within which what is met is the surface that was expected."""
-SAME_CONTACT, MOST_ALARMS = 0.006, 5
-"""Metres within which two contacts are with one thing, though a block slips in the fingers; and how
-often one descent may be stopped."""
+SAME_CONTACT, MOST_ALARMS = 0.004, 5
+"""Metres within which two contacts are with one thing, and how often a descent may be stopped."""
 ARRIVED = 0.0002
 """Metres above its end within which a descent has not been stopped short."""
 
 
-class Heights(NamedTuple):
-    """Metres above a route's goal: to ``end`` at, and by which surfaces may be ``raised``.
+class Zone(NamedTuple):
+    """The levels of a shaft between which the hand may meet something.
 
-    With ``astride``, the fingers are known to miss the top of their block. A ``hard`` contact is
-    that of the bare fingertips with the table, with no block to slip or yield.
+    A ``hard`` contact is that of the bare fingertips with the table, with no block to slip or
+    yield. Below ``trusted``, a contact is believed at once.
     """
 
-    end: float
-    raised: float
-    astride: bool = False
+    high: float
+    low: float
     hard: bool = False
+    trusted: float = -math.inf
+
+    def joined(self, other: "Zone | None") -> "Zone":
+        """The zone that spans both."""
+        if other is None:
+            return self
+        return self._replace(high=max(self.high, other.high), low=min(self.low, other.low))
 
 
-def creeping_speed(follower: TrajectoryFollower, hard: bool = False) -> float:
-    """Metres a second. The stiffer the arm, and the later the news and the brake, the slower."""
-    overrun = GENTLE / follower.belief.settings.stiffness / (HARDER if hard else 1.0)
-    return min(max(overrun / (follower.round_trip + NOTICING), SLOWEST), FASTEST)
+def zone_beside(
+    world: Collider,
+    shaft: Shaft,
+    hand: tuple[float, Hold | None],
+    aims: Collection[str],
+    doubt: Doubt,
+) -> Zone | None:
+    """Where a hand that is off by the ``doubt`` could come down on something other than its aims.
 
-
-class Descent:
-    """Cuts a route where the hand could first meet something. ``legs`` lead to there.
-
-    ``aims`` are the blocks that the hand, with its fingers ``width`` apart, is to come down on.
-    ``lacking`` is by how many metres the route's straight end is too short to be cut in time.
+    That is where the gap narrows. A hand that has passed a block's top goes on along its side.
     """
+    (width, hold), ignore = hand, {*aims, TABLE}
+    levels = np.arange(0.0, shaft.height + STEP, STEP)[::-1]
+    path, rub = shaft.at(levels), RUB if hold else 0.0
+    zone = None
+    for gap in doubt.sideways * np.array([1.0, 2 / 3, 1 / 3]):
+        if not world.hit(path, width, gap + rub, hold, ignore):
+            break
+        hits = (world.hit(q, width, gap + rub, hold, ignore) for q in path)
+        level = float(next(z for z, hit in zip(levels, hits, strict=True) if hit))
+        zone = Zone(level + STEP - gap + doubt.height, level - gap - doubt.height).joined(zone)
+    return zone
 
-    def __init__(
-        self,
-        follower: TrajectoryFollower,
-        planner: WaryPlanner,
-        legs: list[Leg],
-        hand: tuple[float, Hold | None],
-        aims: Collection[str],
-        heights: Heights,
-    ) -> None:
-        self._follower, self._chain, last = follower, planner.chain, legs[-1]
-        self._hard, top = heights.hard, max(last.arriving - 1, 0)
-        self._column = last.path[top:][::-1]
-        self._tools = self._chain.tool(self._column)
-        self._levels = self._tools[:, 2, 3] - self._tools[0, 2, 3]
-        highest, (width, hold) = float(self._levels[-1]), hand
-        levels = np.arange(0.0, highest + STEP, STEP)[::-1]
-        path = self._at(levels)
 
-        def nearing(width: float, margin: float, ignore: Collection[str]) -> float:
-            margin += RUB if hold else 0.0
-            hits = (planner.world.hit(q, width, margin, hold, ignore) for q in path)
-            return float(next((z for z, hit in zip(levels, hits, strict=True) if hit), -math.inf))
+class Creep:
+    """Down ``shaft`` through ``zone``, but no further than the level ``end``."""
 
-        # Fingers that miss their block sideways come down on its top.
-        above = max(nearing(width if hold else 0.0, STEP, ()), 0.0) + heights.raised
-        beside = nearing(width, planner.doubt.sideways, {*aims, TABLE})
-        expected = heights.raised if heights.astride else above
-        self._slow_from = max(expected, beside, heights.end + STEP)
-        # The way there may yet show that the controller is prompter than it was thought to be.
-        self._brisk = min(BRISK * creeping_speed(follower), FASTEST) if follower.tried else FASTEST
-        # A block that has slipped out unnoticed may be lying on its seat already.
-        guarded = heights.end + max(GUARDED, hold.edges[2] if hold else 0.0)
-        wanted = max(above, self._slow_from, guarded) + lead_in(self._brisk)
-        self._start, self.lacking = min(wanted, highest), max(wanted - highest, 0.0)
-        self._end, self._highest_surface = min(heights.end, self._start), heights.raised + SEATED
-        self.legs = [*legs[:-1], *self._cut(last, top)]
+    def __init__(self, follower: TrajectoryFollower, shaft: Shaft, zone: Zone, end: float) -> None:
+        self._follower, self._belief, self._shaft = follower, follower.belief, shaft
+        self._zone, self._lowest = zone, end
 
     @property
-    def left(self) -> float:
-        """Metres from the hand down to the end."""
-        height = self._chain.tool(self._follower.belief.q)[0, 2, 3] - self._tools[0, 2, 3]
-        return float(height) - self._end
+    def speed(self) -> float:
+        """Metres a second. The stiffer the arm, and the later its brake, the slower."""
+        overrun = GENTLE / self._belief.settings.stiffness / (HARDER if self._zone.hard else 1.0)
+        return min(max(overrun / (self._follower.round_trip + NOTICING), SLOWEST), FASTEST)
 
-    def creep(self) -> Procedure[bool]:
-        """Come down from the end of ``legs``. True if the hand has met something, and stopped.
+    @property
+    def start(self) -> float:
+        """The level from which the arm has shown how it moves in free air before the zone."""
+        return self._zone.high + self._lead_in()
 
-        A late message or a jolt can look like a contact. So one that is higher than any surface
-        should be counts only if the hand, creeping this time, meets it again.
+    def run(self, is_free: IsFree) -> Procedure[bool]:
+        """Creep from where the hand is. True if it has met something, and stopped.
+
+        Friction, a late message or a jolt can look like a contact, but not twice in one place.
         """
-        follower, before = self._follower, math.inf
-        for alarm in range(1, MOST_ALARMS + 1):
-            if not (yield from self._come_down()):
+        follower, shaft, before = self._follower, self._shaft, math.inf
+        for _ in range(MOST_ALARMS):
+            if not (yield from self._come_down(is_free)):
                 return False
-            level = self._end + self.left
-            if (
-                level < self._highest_surface
-                or abs(level - before) < SAME_CONTACT
-                or alarm == MOST_ALARMS
-            ):
-                break
-            before, self._slow_from = level, math.inf
-            above = level + STEP + lead_in(creeping_speed(follower, self._hard))
-            run_up = np.linspace(level, above, FEWEST_RISING + 1)
-            yield from follower.run(follower.timed(self._at(run_up)))
-        return True
+            level = shaft.level(self._belief.q)
+            same = SAME_CONTACT + self._least_lag()
+            if abs(level - before) < same or level < self._zone.trusted:
+                return True
+            # From so high up, an alarm that always comes soon after the start would be elsewhere.
+            before, run_up = level, shaft.leg(self._belief.q, level + 1.5 * same + self._lead_in())
+            yield from follower.run(follower.timed(run_up.path), is_free)
+        reason = "the hand seemed to meet something at a different height each time"
+        raise Failure(Cause.CONTACT, f"{reason}, so its servos may move too unevenly to feel")
 
-    def _come_down(self) -> Procedure[bool]:
-        follower = self._follower
-        yield from follower.settle()
-        if self.left < STEP:
+    def _least_lag(self) -> float:
+        return least_lag(self._belief, self._follower.servos)
+
+    def _lead_in(self) -> float:
+        return lead_in(self.speed, self._least_lag())
+
+    def _come_down(self, is_free: IsFree) -> Procedure[bool]:
+        follower, belief, shaft = self._follower, self._belief, self._shaft
+        yield from follower.rest()
+        start = shaft.level(belief.q)
+        end = max(self._zone.low - self._least_lag() - self.speed * NOTICING, self._lowest)
+        if start - end < STEP / 2:
             return False
-        trajectory = follower.within_limits(self._timed(self._end + self.left))
-        watch = ContactWatch(follower.belief, trajectory)
+        trajectory = follower.within_limits(self._timed(start, end))
+        watch = ContactWatch(belief, trajectory, self._least_lag())
         arrived = yield from follower.follow(
-            trajectory, lambda time: not watch.met(time), lambda _: True, creeping=True
+            trajectory, lambda time: not watch.met(time), is_free, creeping=True
         )
-        yield from follower.settle()
-        return not arrived and self.left > ARRIVED
+        return not arrived and shaft.level(belief.q) - end > ARRIVED
 
-    def _timed(self, start: float) -> Trajectory:
-        slow = creeping_speed(self._follower, self._hard)
-        brisk = max(min(BRISK * creeping_speed(self._follower), self._brisk), slow)
-        change = self._slow_from + (brisk + slow) / 2 * RAMP
-        first, last = start - brisk * RAMP / 2, self._end + slow * RAMP / 2
-        stretches = [(first, change, brisk), (self._slow_from, last, slow)]
-        if first < change + TIGHT:
-            stretches = [(start - slow * RAMP / 2, last, slow)]
-        knots = [
-            (level, speed)
-            for high, low, speed in stretches
-            for level in np.linspace(high, low, 1 + math.ceil((high - low) / STEP))
-        ]
-        levels, speeds = np.transpose([(start, 0.0), *knots, (self._end, 0.0)])
-        path = self._at(levels)
-        path[0] = self._follower.belief.q
-        slopes = np.pad(np.gradient(path[1:-1], levels[1:-1], axis=0), ((1, 1), (0, 0)))
+    def _timed(self, start: float, end: float) -> Trajectory:
+        speed = self.speed
+        ramp = min(speed * RAMP / 2, (start - end) / 3)
+        steady = np.linspace(start - ramp, end + ramp, 1 + math.ceil((start - end) / STEP))
+        levels, speeds = np.array([start, *steady, end]), np.pad(np.full(len(steady), speed), 1)
+        path = self._shaft.at(levels)
+        path[0] = self._belief.q
+        # An arm that has come to rest a little beside the shaft keeps that way off it.
+        path[1:] += path[0] - self._shaft.at(start)
+        slopes = np.pad(np.gradient(path[1:-1], steady, axis=0), ((1, 1), (0, 0)))
         times = np.cumsum([0.0, *(-2 * np.diff(levels) / (speeds[1:] + speeds[:-1]))])
         return Trajectory(times, path, -speeds[:, None] * slopes)
-
-    def _at(self, levels: Array) -> Array:
-        """The configurations that many metres above the goal. Below it, the way is vertical."""
-
-        def between(rows: Array) -> Array:
-            return np.transpose([np.interp(levels, self._levels, row) for row in rows.T])
-
-        tools = np.tile(self._tools[0], (len(levels), 1, 1))
-        tools[:, :2, 3] = between(self._tools[:, :2, 3])
-        tools[:, 2, 3] += levels
-        seeds = between(self._column)
-        path, solved = self._chain.solve(tools, seeds)
-        return np.where(solved[:, None], path, seeds)
-
-    def _cut(self, leg: Leg, top: int) -> list[Leg]:
-        way = self._levels[-1] - self._start
-        count = max(FEWEST_RISING, math.ceil(way / RISE_STEP)) if way > STEP else 0
-        lower = self._at(np.linspace(self._levels[-1], self._start, count + 1)[1:])
-        path = np.vstack([leg.path[: top + 1], lower])
-        margins = np.append(leg.margins[: top + 1], np.full(count, TIGHT))
-        return [leg._replace(path=path, margins=margins)] if len(path) > 2 else []

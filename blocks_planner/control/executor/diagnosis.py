@@ -6,6 +6,11 @@ from blocks_planner.control.executor.tracking import Progress
 from blocks_planner.control.world_model import WorldModel
 from blocks_planner.perception.cube import Array
 
+HALTS = (
+    "a safeguard or protective stop, a speed slider at zero, an inactive controller, or one that "
+    "has given up on its 'constraints'"
+)
+
 
 def off_path(belief: WorldModel, progress: Progress) -> str:
     """For an arm that has left its path by more than ``path_tolerance``."""
@@ -29,7 +34,7 @@ def stopped_short(belief: WorldModel, progress: Progress) -> str:
     if progress.error > belief.arm.goal_tolerance:
         joint, error = _worst(belief, progress.trajectory.at(progress.time)[0][0])
         return f"{way}, and {joint} is pushed {error:.3f} rad off the path; check for a collision"
-    return f"{way}; check for a protective stop, a speed slider at zero or an inactive controller"
+    return f"{way}; check for {HALTS}"
 
 
 def _worst(belief: WorldModel, wanted: Array) -> tuple[str, float]:

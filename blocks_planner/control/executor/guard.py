@@ -1,6 +1,6 @@
 """The one check that every trajectory passes on its way to the arm, a brake too."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,11 @@ POSITION_ROUNDING = 1e-3
 """Radians past a joint's limit, or metres below the lowest height, that are rounding."""
 FORECAST_TOLERANCE = 0.002
 """Radians by which a moving arm may miss a trajectory's start at no cost."""
+FEWEST_SAMPLES = 12
+"""Configurations of a trajectory that are checked for collisions, if it has fewer knots."""
+
+IsFree = Callable[[Array], bool]
+"""Whether the arm, with what it holds, can pass through these configurations."""
 
 
 class ArmState(NamedTuple):
@@ -26,12 +31,18 @@ class ArmState(NamedTuple):
 
 
 def hazard(
-    belief: WorldModel, trajectory: Trajectory, speed: float, forecast: Sequence[ArmState] = ()
+    belief: WorldModel,
+    trajectory: Trajectory,
+    speed: float,
+    is_free: IsFree,
+    forecast: Sequence[ArmState] = (),
+    excess: float = ROUNDING,
 ) -> str:
     """Why ``trajectory`` must not be sent, or nothing. It may use ``speed`` of the limits.
 
     The arm must be at its start by fresh joint states. For an arm under way, a ``forecast`` of the
     states that it may be in on arrival stands in for those, and each must join within the limits.
+    Only a brake that has no other way may pass the limits by more than the usual ``excess``.
     """
     arm, chain = belief.arm, belief.chain
     if not all(np.isfinite(part).all() for part in trajectory):
@@ -41,10 +52,10 @@ def hazard(
     if not forecast and not belief.fresh:
         return "the joint states are not fresh"
     limits = np.multiply(arm.velocity, speed), np.multiply(arm.acceleration, speed)
-    if trajectory.excess(*limits) > ROUNDING:
+    if trajectory.excess(*limits) > excess:
         return "it passes a speed or acceleration limit"
     if forecast:
-        at_start = strain(arm, trajectory, forecast) <= ROUNDING
+        at_start = strain(arm, trajectory, forecast) <= excess
     else:
         at_start = np.abs(trajectory.positions[0] - belief.q).max() <= arm.goal_tolerance
     if not at_start:
@@ -57,7 +68,10 @@ def hazard(
     heights = chain.tool(trajectory.positions)[:, 2, 3]
     if heights.min() < min(belief.size / 4 - belief.depth, heights[0] - POSITION_ROUNDING):
         return "it does not clear the table"
-    return ""
+    path = trajectory.positions
+    if len(path) < FEWEST_SAMPLES:
+        path = trajectory.at(np.linspace(0, trajectory.duration, FEWEST_SAMPLES))[0]
+    return "" if is_free(path) else "it would hit something"
 
 
 def strain(arm: Arm, trajectory: Trajectory, forecast: Sequence[ArmState]) -> float:

@@ -6,11 +6,12 @@ from functools import partial
 
 import numpy as np
 
+from blocks_planner.control.executor.fingers import Fingers
 from blocks_planner.control.executor.trajectory_follower import TrajectoryFollower
 from blocks_planner.control.machine import Procedure
 from blocks_planner.motion.collision import Collider
 from blocks_planner.motion.grasps import Hold
-from blocks_planner.motion.paths import TIGHT, WIDE, Leg
+from blocks_planner.motion.paths import WIDE, Leg
 from blocks_planner.motion.trajectory import Trajectory
 from blocks_planner.perception.cube import Array, transform
 from blocks_planner.perception.pose import Box
@@ -34,6 +35,7 @@ class GuardedMove:
     def __init__(
         self,
         follower: TrajectoryFollower,
+        fingers: Fingers,
         world: Collider,
         unseen: list[tuple[str, Box]],
         aim: str | None,
@@ -41,7 +43,7 @@ class GuardedMove:
         hold: Hold | None,
     ) -> None:
         self._follower, self._belief, self._world = follower, follower.belief, world
-        self._aim, self._carried, self._hold = aim, carried, hold
+        self._fingers, self._aim, self._carried, self._hold = fingers, aim, carried, hold
         tracker = self._belief.tracker
         self._known = {name: track.pose.position for name, track in tracker.tracks.items()}
         self._looked, self._unseen, self._obstacles = tracker.stamp, unseen, self._belief.obstacles
@@ -56,19 +58,19 @@ class GuardedMove:
         for number, leg in enumerate(legs):
             trajectory = self._follower.timed(leg.path)
             if width is not None and leg.arriving == 0:
-                yield from self._follower.set_width(width)
+                yield from self._fingers.set_width(width)
             yield  # a stop that arrived during planning comes first
-            go_on = partial(self._go_on, legs[number:], trajectory, (self._belief.width, width))
-            is_free = partial(self._is_free, leg)
+            start = self._hold.width if self._hold else self._fingers.width
+            go_on = partial(self._go_on, legs[number:], trajectory, (start, width))
+            is_free = partial(self._is_free, leg, (start, start if width is None else width))
             if not (yield from self._follower.follow(trajectory, go_on, is_free)):
                 if width is not None and self._shaping:
-                    yield from self._follower.set_width(width)
+                    yield from self._fingers.set_width(width)
                 return False
         return True
 
-    def _is_free(self, leg: Leg, path: Array) -> bool:
-        touched = leg.ignore | leg.spared
-        return self._world.hit(path, self._belief.width, TIGHT, self._hold, touched) is None
+    def _is_free(self, leg: Leg, widths: tuple[float, float], path: Array) -> bool:
+        return leg.along(path).hit(self._world, widths, self._hold) is None
 
     def _is_new(self, name: str, box: Box) -> bool:
         """Whether an obstacle is not as it was planned around."""
@@ -86,10 +88,10 @@ class GuardedMove:
     ) -> bool:
         belief, leg, (start, width) = self._belief, legs[0], fingers
         if width is not None and 0 < leg.arriving < len(leg.path):
-            if not self._follower.at_width(width):
+            if not self._fingers.at_width(width):
                 if time >= trajectory.times[leg.leaving] and not self._shaping:
                     self._shaping = True
-                    self._follower.aim(width)
+                    self._fingers.aim(width)
                 notice = TOO_NARROW if belief.width < width else TOO_WIDE
                 if time > trajectory.times[leg.arriving] - notice - belief.arm.latency:
                     return not self._shaping

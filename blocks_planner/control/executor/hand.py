@@ -2,14 +2,14 @@
 
 import math
 
-from blocks_planner.control.executor.trajectory_follower import (
-    FINGERS_MOVED,
-    Failure,
-    TrajectoryFollower,
-)
+from blocks_planner.control.executor.failure import Failure
+from blocks_planner.control.executor.fingers import MOVED, Fingers
 from blocks_planner.control.machine import Procedure
+from blocks_planner.control.messages import SLIPPED
+from blocks_planner.control.world_model import WorldModel
 from blocks_planner.execution.statuses import Cause
-from blocks_planner.motion.grasps import Hold, hold_of
+from blocks_planner.motion.grasps import Hold, hold_of, openings
+from blocks_planner.perception.cube import Array
 from blocks_planner.perception.pose import Pose
 
 UNKNOWN = "an unseen block"
@@ -23,8 +23,8 @@ JUST_CLOSED = 0.25
 class Hand:
     """``block`` is the one that the fingers last closed on, until they are known to be empty."""
 
-    def __init__(self, follower: TrajectoryFollower) -> None:
-        self._follower, self._belief = follower, follower.belief
+    def __init__(self, belief: WorldModel, fingers: Fingers) -> None:
+        self._belief, self.fingers = belief, fingers
         self.block: str | None = None
         self.misses = 0
         """Grasps in a row that did not close on a block."""
@@ -44,21 +44,28 @@ class Hand:
             self._hold = self._frame(track.pose if track else None)
         return self._hold
 
-    @property
-    def slipping(self) -> bool:
-        """Whether the fingers have opened since they closed on the block."""
-        return self.block is not None and self._belief.width > self._grip + FINGERS_MOVED
+    def correct(self, offset: Array) -> None:
+        """The held block's centre is at ``offset`` in the tool's frame. The fingers fix its y."""
+        self.hold.frame[0:3:2, 3] = offset[::2]
+
+    def require_grip(self) -> Procedure[None]:
+        """Fail unless the fingers, now that the arm has stopped, still hold the block."""
+        belief, block, since = self._belief, self.block, self._belief.measured
+        while belief.width_measured < since:
+            yield
+        if abs(belief.width - self._grip) > MOVED:
+            yield from self._steady()
+            self._grip = belief.width
+        if not belief.gripping():
+            self.block = None
+            raise Failure(Cause.STOPPED, f"{block} {SLIPPED}")
 
     def feel(self) -> Procedure[None]:
         """Work out from the fingers and the poses what is in the hand."""
         belief = self._belief
         just_closed = belief.now < self._closed + JUST_CLOSED
         if (self.block is not None and not just_closed) or self._fresh:
-            width, since = belief.width, belief.now
-            while belief.width_measured - since < 0.05 + belief.arm.latency + belief.jitter:
-                yield
-                if abs(belief.width - width) > FINGERS_MOVED:
-                    width, since = belief.width, belief.width_measured
+            yield from self._steady()
         if not belief.gripping() or (
             self.block and belief.in_hand(self.block, self._grasped) is False
         ):
@@ -86,9 +93,9 @@ class Hand:
         opened, self._grasped = self._belief.width, self._belief.now
         self.block, self._released = block, False
         self._hold = self._frame(pose)
-        if not (yield from self._follower.close(self._hold.width)):
+        if not (yield from self.fingers.close(self._hold.width)):
             stopped, self.block, self.misses = self._belief.width, None, self.misses + 1
-            yield from self._follower.set_width(opened)
+            yield from self.fingers.set_width(opened)
             raise Failure(Cause.MISSED, self._missed(block, stopped))
         self.misses, self._closed, self._grip = 0, self._belief.now, self._belief.width
 
@@ -101,10 +108,10 @@ class Hand:
         self.block, self._released = seen, False
         hold = self._frame(belief.tracker.tracks[seen].pose if seen else None)
         self.block, self._hold, self._grasped = None, hold, belief.now
-        if (yield from self._follower.close(hold.width)):
+        if (yield from self.fingers.close(hold.width)):
             self.block, self._closed, self._grip = seen or UNKNOWN, belief.now, belief.width
         elif belief.width <= hold.width / 2:
-            yield from self._follower.set_width(belief.arm.gripper.widths[0][1])
+            yield from self.fingers.set_width(belief.arm.gripper.widths[0][1])
         else:
             reason = f"no block {hold.width:g} m wide is between the fingers"
             raise Failure(Cause.GRIPPER_STALLED, f"{reason}: they stopped at {belief.width:.3f} m")
@@ -117,20 +124,33 @@ class Hand:
         """Open to ``width``, and by as much more as a crooked block keeps the fingers apart."""
         belief = self._belief
         crooked = belief.width - self.hold.width - belief.arm.gripper.tolerance
-        yield from self._follower.set_width(width + max(0.0, crooked))
+        # Once the block is free of them, the fingers may finish while the next move is planned.
+        free = openings(belief.arm.gripper._replace(narrow=True), belief.width)[-1]
+        yield from self.fingers.set_width(width + max(0.0, crooked), enough=free)
         self.block, self._released = None, True
 
     def loosen(self) -> Procedure[None]:
         """After a mishap, make sure that a block between the fingers stays where it is."""
         belief, clearance = self._belief, self._belief.arm.gripper.clearance
         if not self._released and any(map(belief.in_hand, belief.tracker.tracks)):
-            yield from self._follower.set_width(
+            yield from self.fingers.set_width(
                 max(belief.width, (belief.grip or belief.size) + clearance) + clearance
             )
+
+    def _steady(self) -> Procedure[None]:
+        """Wait for the fingers to stand still."""
+        belief = self._belief
+        width, since = belief.width, belief.now
+        while belief.width_measured - since < 0.05 + belief.arm.latency + belief.jitter:
+            yield
+            if abs(belief.width - width) > MOVED:
+                width, since = belief.width, belief.width_measured
 
     def _missed(self, block: str, width: float) -> str:
         wanted, tolerance = self.hold.width, self._belief.arm.gripper.tolerance
         reason = f"the fingers closed to {width:.3f} m, not on {block}"
+        if width < wanted / 2:
+            return f"the fingers closed on nothing, where {block} was seen"
         if abs(width - wanted) > NEAR_MISS:
             return reason
         return (

@@ -4,9 +4,11 @@ import math
 from dataclasses import replace
 from typing import Any
 
+from blocks_planner.control.executor.failure import Failure
+from blocks_planner.control.executor.fingers import Fingers
 from blocks_planner.control.executor.manipulation import Manipulation
 from blocks_planner.control.executor.skills import perform
-from blocks_planner.control.executor.trajectory_follower import Failure, TrajectoryFollower
+from blocks_planner.control.executor.trajectory_follower import TrajectoryFollower
 from blocks_planner.control.machine import Machine, Procedure, advance
 from blocks_planner.control.messages import (
     HEARTBEAT,
@@ -50,12 +52,13 @@ class Executor(Machine):
         self._outcome = Outcome(started, 0, 0, "done")
         self._reported = self._heard = -math.inf
         self._procedure: Procedure[None] | None = None
-        self._ending = False
-        self._manipulation = Manipulation(self._follower, self._report)
+        self._ending = self._stopping = self._inherited = False
+        fingers = Fingers(self.belief, self.send)
+        self._manipulation = Manipulation(self._follower, fingers, self._report)
 
     @property
     def braking(self) -> bool:
-        """Whether the arm has yet to be seen at rest after a brake."""
+        """Whether a brake has yet to leave the arm at rest, with nothing more to play."""
         return self._follower.braking
 
     def _react(self, message: Message) -> None:
@@ -63,8 +66,10 @@ class Executor(Machine):
         match message:
             case Dispatch() if message.step_id > outcome.step_id and not self._ending:
                 if message.executor == outcome.executor or message.order.do == "stop":
-                    self._follower.brake(evasive=self._manipulation.hand.slipping)
+                    self._follower.brake()
+                    self._inherited = message.inherited
                     self._heard, self._procedure = belief.awake, self._perform(message)
+                    self._stopping = message.order.do == "stop"
                     self._report(step_id=message.step_id, state="running", **_CLEAN)
             case Dispatch() if message.step_id == outcome.step_id:
                 self._report()  # The monitor has not heard the answer.
@@ -87,17 +92,24 @@ class Executor(Machine):
                 self._procedure = advance(self._procedure)
             except Failure as failure:
                 self._fail(failure)
-        elif self._procedure is None and not belief.ideal and belief.calibration is None:
+        elif self._procedure is None and belief.calibration is None:
             if belief.tracker.tracks and belief.tracker.settled(FIRST_LOOK):
                 advance(self._manipulation.learn(patient=False))
-        self._follower.keep_braking()
-        if belief.now - self._reported >= HEARTBEAT:
+        self._follower.attend()
+        changed = self._outcome.moving != self._moving()
+        if changed or belief.now - self._reported >= HEARTBEAT:
             self._report()
+
+    def _moving(self) -> bool:
+        """Whether the controller may have a trajectory to play, or will be sent one."""
+        order = self._procedure is not None and not self._stopping
+        return order or self._inherited or self._follower.braking
 
     def _report(self, **changes: Any) -> None:
         belief = self.belief
         changes |= {"grip": belief.grip, "sensing": not belief.silence()}
-        changes["calibration"] = belief.calibration
+        changes |= {"calibration": belief.calibration, "blind": self._manipulation.blind}
+        changes["moving"] = self._moving()
         self._outcome = replace(self._outcome, count=self._outcome.count + 1, **changes)
         self._reported = belief.now
         self.send(self._outcome)
@@ -107,7 +119,11 @@ class Executor(Machine):
         if self._procedure is not None:
             self._procedure = None
             self._report(
-                state="failed", cause=failure.cause, reason=failure.reason, remedy=failure.remedy
+                state="failed",
+                cause=failure.cause,
+                reason=failure.reason,
+                remedy=failure.remedy,
+                holding=self._outcome.holding if self._manipulation.hand.block else None,
             )
 
     def _perform(self, dispatch: Dispatch) -> Procedure[None]:
@@ -117,7 +133,8 @@ class Executor(Machine):
             self._report(state="done", completed=dispatch.step_id)
             return
         if call.do == "stop":
-            yield from self._follower.stop_coasting()
+            yield from self._follower.stop_coasting(arm.is_free, self._inherited)
+        self._inherited = False
         yield from self._follower.rest()
         yield from self._feel()
         held = arm.hand.block

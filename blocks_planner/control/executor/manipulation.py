@@ -9,18 +9,21 @@ from blocks_planner.control.blind_spots import unseen_obstacles
 from blocks_planner.control.executor import obstructions
 from blocks_planner.control.executor.approach import REROUTES, Approach
 from blocks_planner.control.executor.calibrating import Calibrator
+from blocks_planner.control.executor.failure import Failure
+from blocks_planner.control.executor.fingers import Fingers
 from blocks_planner.control.executor.guarded_move import GuardedMove
 from blocks_planner.control.executor.hand import Hand
+from blocks_planner.control.executor.learning import CellLearner
 from blocks_planner.control.executor.pushing import SHORT, Pusher, is_short
-from blocks_planner.control.executor.trajectory_follower import Failure, TrajectoryFollower
+from blocks_planner.control.executor.trajectory_follower import TrajectoryFollower
 from blocks_planner.control.machine import Procedure
 from blocks_planner.control.messages import Release, SkillCall
 from blocks_planner.execution.statuses import Cause
 from blocks_planner.motion.destinations import Destination
 from blocks_planner.motion.grasps import Hold
-from blocks_planner.motion.paths import Leg
+from blocks_planner.motion.paths import TIGHT, Leg
 from blocks_planner.motion.pick_place import Blocked
-from blocks_planner.motion.wary import WaryPlanner
+from blocks_planner.motion.wary import SIDES, WaryPlanner
 from blocks_planner.perception.cube import SYMMETRIES, Array, pose_of
 from blocks_planner.perception.pose import Box, Pose, Vector
 from blocks_planner.perception.scene import Scene, offset, riders
@@ -32,12 +35,16 @@ ROUGHLY = 3.0
 class Manipulation:
     """``report`` takes the fields of the outcome that have changed."""
 
-    def __init__(self, follower: TrajectoryFollower, report: Callable[..., None]) -> None:
+    def __init__(
+        self, follower: TrajectoryFollower, fingers: Fingers, report: Callable[..., None]
+    ) -> None:
         self._follower, self.world, self._report = follower, follower.belief, report
-        self.hand = Hand(follower)
+        self._fingers, self.hand = fingers, Hand(self.world, fingers)
         self._planner = WaryPlanner(self.world.workspace)
-        self._approach = Approach(follower, self._travel)
-        self.pusher = Pusher(follower, self._approach, self.settled, lambda: self.planner, report)
+        self._approach = Approach(follower, self.hand, CellLearner(self.world), self._travel)
+        self.pusher = Pusher(
+            follower, fingers, self._approach, self.settled, lambda: self.planner, report
+        )
         self._unseen: list[tuple[str, Box]] = []
         self._picked: Destination | None = None
         self._opening: float | None = None
@@ -53,10 +60,23 @@ class Manipulation:
         self._planner.world.sizes = self.world.tracker.sizes
         return self._planner
 
+    @property
+    def blind(self) -> bool:
+        """Whether the camera's error has yet to be measured."""
+        return self._approach.learner.blind
+
+    def is_free(self, path: Array) -> bool:
+        """Whether the arm could pass through these configurations, among the blocks as they are."""
+        hand, collider = self.hand, self.planner.world
+        collider.update(self.world.scene(hand.block).poses)
+        return not collider.hit(path, self.world.width, TIGHT, hand.hold if hand.block else None)
+
     def learn(self, patient: bool) -> Procedure[None]:
         """Correct what is perceived by all that has been measured. It may replace ``planner``."""
-        if not self.world.ideal:
-            yield from self._approach.learner.learn(self.hand.block, patient)
+        learner = self._approach.learner
+        yield from learner.learn(self.hand.block, patient)
+        if self.hand.block is not None and (offset := learner.offset_in_hand()) is not None:
+            self.hand.correct(offset)
 
     def calibrate(self) -> Procedure[None]:
         """With the block in the hand, on a table that is otherwise empty."""
@@ -68,10 +88,10 @@ class Manipulation:
         world, scene = self.world, (yield from self.settled())
         yield from self.hand.loosen()
         if call.do == "park":
-            legs = self.planner.park(scene, world.q, world.width)
+            legs = self.planner.park(scene, world.q, self._fingers.width)
         else:
-            legs = self.planner.withdraw(scene, world.q, world.width, call.viewpoint)
-        yield from self._travel(legs, world.width)
+            legs = self.planner.withdraw(scene, world.q, self._fingers.width, call.viewpoint)
+        yield from self._travel(legs, None)
 
     def go_home(self) -> Procedure[None]:
         """By a checked path, with whatever is in the hand."""
@@ -80,7 +100,9 @@ class Manipulation:
             scene = yield from self.settled()
             hold = self.hand.hold if self.hand.block else None
             if (
-                yield from self._travel(self.planner.home(scene, world.q, world.width, hold), None)
+                yield from self._travel(
+                    self.planner.home(scene, world.q, self._fingers.width, hold), None
+                )
             ):
                 return
         raise Failure(Cause.SCENE_CHANGED, "the blocks kept moving")
@@ -96,7 +118,7 @@ class Manipulation:
             world.tracker.expect(block, pose)
         self.planner.world.update({n: pose for n, pose in scene.poses.items() if n != block})
         width = self.planner.widest_opening(world.q, world.width)
-        yield from self.hand.release(width) if block else self._follower.set_width(width)
+        yield from self.hand.release(width) if block else self._fingers.set_width(width)
 
     def move(self, to: Destination) -> Procedure[None]:
         """Put a block down at its destination, after picking it up unless it is in the hand."""
@@ -117,6 +139,8 @@ class Manipulation:
         if self._picked is not None and self._picked.block == to.block:
             to = to._replace(origin=self._picked.origin)
         self._report(phase="carry", holding=to.block)
+        if self.blind:
+            yield from self._show(to.block)
         for _ in range(REROUTES):
             scene = yield from self.settled(to.target)
             _require_seat(scene, to)
@@ -133,15 +157,14 @@ class Manipulation:
                     blocked.cause = "no_path"
                 raise self._explained(scene, to, blocked) from None
             hold = self.hand.hold
-            if (yield from self._approach.to_seat(self.planner, scene, legs, hold, to)):
+            if (yield from self._approach.to_seat(self.planner, scene, legs, to)):
                 tool = world.chain.tool(world.q)[0]
                 pose = self._held_pose(hold, world.tracker.edges(to.block))
                 world.tracker.expect(to.block, pose)
                 self._report(phase="release", released=Release(to.block, pose))
                 yield from self.hand.release(width)
                 self._picked, landed = None, self._approach.met is not None
-                if not world.ideal:
-                    self._approach.learner.released(to.block, tool, tool @ hold.frame, landed)
+                self._approach.learner.released(to.block, tool, tool @ hold.frame, landed)
                 if to.seat is not None and offset(pose, to.seat.pose) > SHORT:
                     yield from self.pusher.home(to.block, to.seat.pose)
                 return
@@ -162,10 +185,11 @@ class Manipulation:
                 to = to._replace(origin=scene.poses[to.block])
             if world.settings.strategy.repairs:
                 obstructions.check_site(self.planner, scene, to)
-                self._approach.require_measured(to)
             self._approach.allow_for_errors(self.planner, to, held=False)
             try:
-                legs, width = self.planner.pick(scene, world.q, world.width, to, self.hand.misses)
+                legs, width = self.planner.pick(
+                    scene, world.q, self._fingers.width, to, self.hand.misses
+                )
             except Blocked as blocked:
                 raise self._explained(scene, to, blocked) from None
             if (yield from self._approach.to_block(self.planner, scene, legs, width, to.block)):
@@ -196,7 +220,7 @@ class Manipulation:
         for _ in range(REROUTES):
             scene = yield from self.settled()
             hold = hand.hold if hand.block else None
-            legs = self.planner.reach(scene, world.q, world.width, hold, tool)
+            legs = self.planner.reach(scene, world.q, self._fingers.width, hold, tool)
             if (yield from self._travel(legs, None)):
                 return
         raise Failure(Cause.SCENE_CHANGED, "the blocks kept moving")
@@ -221,6 +245,21 @@ class Manipulation:
             _require_clear(scene, block)
         return scene
 
+    def _show(self, block: str) -> Procedure[None]:
+        """Measure the camera's error on the held block, if the camera can see that."""
+        learner = self._approach.learner
+        sides = SIDES if self.world.q[0] < self.world.chain.home[0] else SIDES[::-1]
+        for side in sides if learner.closing_axis is not None else ():
+            scene = yield from self.settled()
+            self.planner.doubt = learner.doubt()
+            with suppress(Blocked):
+                legs = self.planner.show(scene, self.world.q, self.hand.hold, side)
+                if not (
+                    (yield from self._travel(legs, None))
+                    and (yield from learner.look_at_held(block))
+                ):
+                    return
+
     def _held_pose(self, hold: Hold, edges: Vector) -> Pose:
         """Where the held block is, with its axes named as its ``edges`` have them."""
         frame = self.world.chain.tool(self.world.q)[0] @ hold.frame
@@ -230,14 +269,16 @@ class Manipulation:
 
     def _explained(self, scene: Scene, to: Destination, blocked: Blocked) -> Failure:
         world = self.world
-        return obstructions.explain(self.planner, scene, world.q, world.width, to, blocked)
+        return obstructions.explain(self.planner, scene, world.q, self._fingers.width, to, blocked)
 
     def _travel(
         self, legs: list[Leg], width: float | None, aim: str | None = None
     ) -> Procedure[bool]:
         hand, self._opening = self.hand, None
         hold, carried = (hand.hold, {hand.block, *self._riders}) if hand.block else (None, set())
-        move = GuardedMove(self._follower, self.planner.world, self._unseen, aim, carried, hold)
+        move = GuardedMove(
+            self._follower, self._fingers, self.planner.world, self._unseen, aim, carried, hold
+        )
         return move.make(legs, width)
 
 

@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 
 from blocks_planner.control.blind_spots import unseen_name
-from blocks_planner.control.executor.trajectory_follower import Failure
+from blocks_planner.control.executor.failure import Failure
 from blocks_planner.control.messages import SkillCall
 from blocks_planner.control.repairs import set_aside
 from blocks_planner.execution.statuses import Cause

@@ -7,7 +7,9 @@ from functools import partial
 import numpy as np
 
 from blocks_planner.control.executor.approach import REROUTES, Approach
-from blocks_planner.control.executor.trajectory_follower import Failure, TrajectoryFollower
+from blocks_planner.control.executor.failure import Failure
+from blocks_planner.control.executor.fingers import Fingers
+from blocks_planner.control.executor.trajectory_follower import TrajectoryFollower
 from blocks_planner.control.machine import Procedure
 from blocks_planner.control.messages import Release
 from blocks_planner.execution.statuses import Cause
@@ -35,12 +37,14 @@ class Pusher:
     def __init__(
         self,
         follower: TrajectoryFollower,
+        fingers: Fingers,
         approach: Approach,
         settled: Callable[[str | None], Procedure[Scene]],
         planner: Callable[[], WaryPlanner],
         report: Callable[..., None],
     ) -> None:
         self._follower, self._world, self._approach = follower, follower.belief, approach
+        self._fingers = fingers
         self._settled, self._planner, self._report = settled, planner, report
 
     def clear(self, block: str) -> Procedure[None]:
@@ -79,7 +83,7 @@ class Pusher:
                 raise Failure(Cause.SCENE_CHANGED, f"{block} is out of sight")
             planner = self._planner()
             self._approach.allow_for_errors(planner, Destination(block, None, {}), held=False)
-            push = plan(planner, scene, world.q, world.width, block)
+            push = plan(planner, scene, world.q, self._fingers.width, block)
             if (
                 yield from self._approach.to_block(planner, scene, push.approach, push.width, block)
             ):
@@ -88,9 +92,14 @@ class Pusher:
         raise Failure(Cause.SCENE_CHANGED, f"the blocks kept moving before {block} was pushed")
 
     def _stroke(self, leg: Leg) -> Procedure[None]:
+        # The hand may have come down a little higher than was planned, to keep off the table.
+        leg = leg._replace(path=leg.path + self._world.q - leg.path[0])
         stroke = gently(self._world.chain, self._follower.timed(leg.path, PUSH_SPEED))
         self._approach.learner.forget_block()
-        yield from self._follower.run(stroke)
+        world, widths = self._planner().world, (self._world.width,) * 2
+        yield from self._follower.run(
+            stroke, lambda path: not leg.along(path).hit(world, widths, None)
+        )
 
 
 def is_short(scene: Scene, block: str, seat: Pose, leeway: float = 1.0) -> bool:

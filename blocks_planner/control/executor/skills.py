@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from blocks_planner.control.executor.failure import Failure
 from blocks_planner.control.executor.manipulation import Manipulation
-from blocks_planner.control.executor.trajectory_follower import Failure
 from blocks_planner.control.machine import Procedure
 from blocks_planner.domains.plugin import PluginError, guarded
 from blocks_planner.execution.statuses import Cause

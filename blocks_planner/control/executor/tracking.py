@@ -5,10 +5,11 @@ measured as the point of the path nearest to the arm.
 """
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from blocks_planner.motion.arm import Arm
 from blocks_planner.motion.trajectory import Trajectory
 from blocks_planner.perception.cube import Array
 
@@ -29,6 +30,14 @@ GLIMPSE = 0.4
 USUAL_LATENESS = 0.07
 """Seconds by which a start may be late without casting doubt on a rate that has been measured."""
 LONGEST_DELAY, LONGEST_EVIDENCE = 0.5, 3.0
+RESEND_SECONDS = 0.4
+ARRIVALS = 4
+"""How many of the latest arrivals tell how the servos come to rest."""
+
+
+def patience(arm: Arm) -> float:
+    """Seconds for which a command may show no effect before it is repeated."""
+    return RESEND_SECONDS + 2 * arm.latency
 
 
 @dataclass
@@ -42,6 +51,25 @@ class Response:
     delay: float
     rate: float = 1.0
     evidence: float = 0.0
+
+
+@dataclass
+class Servos:
+    """How this arm's joints come to rest in free air, short of their set points by ``errors``."""
+
+    joints: int
+    errors: deque[Array] = field(default_factory=lambda: deque(maxlen=ARRIVALS))
+
+    @property
+    def sag(self) -> Array:
+        """The part of the error that is always there. One arrival alone proves only half of it."""
+        return sum(self.errors, np.zeros(self.joints)) / max(len(self.errors), 2)
+
+    @property
+    def play(self) -> Array:
+        """The most that the rest has been: from friction, a dead band or coarse encoders."""
+        sag = self.sag
+        return np.abs([error - sag for error in self.errors] or [sag]).max(axis=0)
 
 
 class Progress:

@@ -15,6 +15,7 @@ from blocks_planner.control.monitor.recovery import Recovery
 from blocks_planner.control.monitor.replanning import Replanner
 from blocks_planner.control.monitor.scene_observer import PARK, SceneObserver
 from blocks_planner.control.monitor.seating import Seating
+from blocks_planner.control.monitor.survey import Survey
 from blocks_planner.domains.motions import Layout
 from blocks_planner.domains.robot_domain import Objective
 from blocks_planner.errors import InputError
@@ -67,8 +68,10 @@ class Chooser:
         self.observer = SceneObserver(link)
         self.progress = PlanProgress(strategy.choose, link.verdict, self._memory.situation(()))
         self.seating, self._facts = Seating(link.belief), LearnedFacts(link.belief)
-        self._loans = Loans()
-        self._replanner = Replanner(link, self.observer, self.progress, self.seating, self._facts)
+        self._loans, self._survey = Loans(), Survey(link)
+        self._replanner = Replanner(
+            link, self.observer, self.progress, self.seating, self._facts, self._survey
+        )
         self.restart()
         self.goal: Objective | None = None
         self.heights: dict[str, int] = {}
@@ -106,6 +109,8 @@ class Chooser:
             self._facts.forget()
         if self._repairs and not holds and (repair := self._pending_repair(scene)):
             return self._repair(scene, repair)
+        if self._repairs and scene.places and self._survey.call(scene):
+            return (yield from self._prepare_search(scene, goal))
         index = self.progress.next_step()
         ended = index == len(self.progress.plan) or (holds and (self._repairs or index is None))
         if self._loans.seats and (ended or index is None or (self._loans.due and not scene.held)):
@@ -143,6 +148,7 @@ class Chooser:
         if outcome.state == "done" and call.do in ("move", "push"):
             self.seating.moved(call)
             self._facts.moved(call)
+        self._survey.note(call, outcome)
         if self._repairs and self._domain.name:
             self._loans.note(call, choice.position is not None, outcome, scene)
         if outcome.remedy is not None:
@@ -272,6 +278,10 @@ class Chooser:
             return look
         if self._repairs:
             observer.require_reach(scene, ahead.blocks)
+            survey = self._survey.call(scene, call.block) if call.block else None
+            # A step that only takes the same block to the table serves as well.
+            if survey and (survey.block, "move", None) != (call.block, call.do, call.target):
+                return Choice(survey)
         progress.decide(index)
         self._replanner.described = Layout.of(described)
         self.recovery.progress(len(progress.plan) - index)

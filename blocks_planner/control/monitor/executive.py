@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from blocks_planner.control.machine import Procedure
+from blocks_planner.control.messages import SLIPPED
 from blocks_planner.control.monitor.choices import CALM, Choice, Chooser, Verdicts
 from blocks_planner.control.monitor.executor_client import STOP, ExecutorClient, GoalFailure
 from blocks_planner.control.monitor.recovery import FATAL
-from blocks_planner.control.monitor.step_monitor import SLIPPED, StepMonitor
+from blocks_planner.control.monitor.step_monitor import StepMonitor
 from blocks_planner.domains.plugin import PluginError
 from blocks_planner.execution.statuses import Cause, Decision, GoalState
 from blocks_planner.perception.scene import Scene

@@ -83,6 +83,11 @@ class ExecutorClient:
 
     @property
     def stopped(self) -> bool:
+        """Whether the executor has said that the arm is at rest, and will stay where it is."""
+        return self.braking and self.outcome is not None and not self.outcome.moving
+
+    @property
+    def braking(self) -> bool:
         """Whether the executor has said that the last motion is over, or that it is braking."""
         outcome = self.outcome
         if outcome is None:
@@ -141,8 +146,17 @@ class ExecutorClient:
         """Send the executor a skill call, which carries out step ``index`` of the plan."""
         executor = self.outcome.executor if self.outcome else 0.0
         ids = self.goal_id, self.plan_id, self.number()
+        inherited = self.outcome is not None and self.outcome.step_id == 0 < self._last_motion
         self.dispatch = Dispatch(
-            *ids, executor, order, index, heights or {}, self._gone(), reserved, self.speed
+            *ids,
+            executor=executor,
+            order=order,
+            index=index,
+            heights=heights or {},
+            gone=self._gone(),
+            reserved=reserved,
+            speed=self.speed,
+            inherited=inherited,
         )
         self._sent = self.belief.awake
         if order != STOP:

@@ -260,11 +260,11 @@ class Monitor(Machine):
             progress, waiting, move = executive.progress, executive.waiting, executive.move
             counts = (progress.done, len(progress.plan), max(0, progress.searches - 1))
             towers = executive.chooser.goal.towers if executive.chooser.goal else ()
-        stepping = self._single_step is not None and (self._may_move() or not link.stopped)
+        stepping = self._single_step is not None and (self._may_move() or not link.braking)
         needs_resume = self.paused and not stepping
         if needs_resume and status in (*ACTIVE, GoalState.IDLE):
             status, reason = GoalState.PAUSED, "; ".join(filter(None, (self._why_paused, reason)))
-        stopped = link.stopped and (needs_resume or (status not in ACTIVE and not waiting))
+        at_a_halt = needs_resume or (status not in ACTIVE and not waiting)
         job = (status, reason, goal, link.goal_id, waiting, self._paused, *counts, link.holding)
         blueprint = executive.chooser.seating.blueprint if executive else {}
         task = (
@@ -279,10 +279,11 @@ class Monitor(Machine):
             self.status.serial,
             *job,
             needs_resume,
-            stopped,
+            at_a_halt and link.stopped,
             self._refusal,
             *task,
             link.speed,
             self._manual.last,
             self.belief.calibration,
+            braking=at_a_halt and link.braking,
         )

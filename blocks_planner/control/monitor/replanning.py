@@ -9,6 +9,7 @@ from blocks_planner.control.monitor.executor_client import ExecutorClient, GoalF
 from blocks_planner.control.monitor.learned_facts import LearnedFacts
 from blocks_planner.control.monitor.scene_observer import SceneObserver
 from blocks_planner.control.monitor.seating import Seating
+from blocks_planner.control.monitor.survey import Survey
 from blocks_planner.domains.motions import Layout, way_back
 from blocks_planner.domains.robot_domain import Cell, Objective
 from blocks_planner.errors import InputError
@@ -28,9 +29,10 @@ class Replanner:
         progress: PlanProgress,
         seating: Seating,
         facts: LearnedFacts,
+        survey: Survey,
     ) -> None:
         self._link, self._observer, self._progress = link, observer, progress
-        self._seating, self._facts = seating, facts
+        self._seating, self._facts, self._survey = seating, facts, survey
         self._world, self._domain = link.belief, link.belief.domain
         self._repairs = link.belief.settings.strategy.repairs
         self.described: Layout | None = None
@@ -42,6 +44,14 @@ class Replanner:
             self._vet(scene, goal)
             return repair
         self._observer.require_present(scene, needed)
+        # Which blocks are at places cannot be told by a camera that may be far off.
+        if self._repairs and scene.places and (repair := self._survey.call(scene)):
+            self._vet(scene, goal)
+            return repair
+        if (before := self._survey.layout_before(scene)) and scene.places and self._domain.name:
+            self.described, self._restoring = before, True
+            if repair := self.restoration(scene, lambda scene: scene):
+                return repair
         if self._link.unchecked_start:
             if reason := self._domain.contradiction(self._progress.observed.atoms):
                 raise GoalFailure(Cause.INVALID_START, reason, self._observer.changed())

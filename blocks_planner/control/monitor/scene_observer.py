@@ -165,9 +165,8 @@ class SceneObserver:
         """Fail, until the scene changes, unless each of ``blocks`` is somewhere believable."""
         for block in blocks:
             if block in scene.implausible:
-                reason = scene.implausible[block]
-                if not self._belief.ideal:
-                    reason += "; if the camera or the table is off, run blocks-planner calibrate"
+                advice = "if the camera or the table is off, run blocks-planner calibrate"
+                reason = f"{scene.implausible[block]}; {advice}"
                 raise GoalFailure(Cause.BAD_PERCEPTION, reason, self.changed())
             if block in self._belief.tracker.invalid:
                 raise GoalFailure(

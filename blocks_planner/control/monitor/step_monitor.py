@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from blocks_planner.control.messages import Outcome
+from blocks_planner.control.messages import SLIPPED, Outcome
 from blocks_planner.control.world_model import WorldModel
 
 LOOSENED = 0.25
@@ -13,7 +13,6 @@ SWAY = 0.3
 FIRST_GRIP, SLACK = 0.3, 0.01
 """Seconds in which the fingers must show a grip, and for which they may then fail to."""
 SIGHTINGS_AWAY = 2
-SLIPPED = "slipped out of the fingers"
 
 
 class StepMonitor:

@@ -1,0 +1,48 @@
+"""What the camera has reported of blocks at rest, before any correction."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from blocks_planner.control.world_model import WorldModel
+from blocks_planner.perception.cube import FLAT, Array, half_height, radius, tilt_and_yaw
+from blocks_planner.perception.tracker import IN_VIEW, Tracker
+
+OFF_TABLE = 0.6
+"""Heights of a block. One that is seen this far off the table is on something, or misperceived."""
+
+
+class Sighting(NamedTuple):
+    """A block's mean position as it was reported, and its standard deviation."""
+
+    position: Array
+    sigma: float
+
+
+def sighting_of(belief: WorldModel, block: str, after: float) -> Sighting | None:
+    """From the recent frames that were taken ``after`` that time, if any show ``block``."""
+    track = belief.tracker.tracks.get(block)
+    positions = [pose.position for stamp, pose in (track.recent if track else ()) if stamp > after]
+    if not positions:
+        return None
+    sigma = belief.tracker.noise / math.sqrt(len(positions))
+    return Sighting(belief.reported(np.mean(positions, axis=0)), sigma)
+
+
+def on_the_table(tracker: Tracker, blocks: Iterable[str], held: str | None) -> Iterator[str]:
+    """Those of ``blocks`` that are in view, level, low and on no other. The camera may be off."""
+    for name in blocks:
+        track, box = tracker.tracks[name], tracker.box(name)
+        (x, y, z), half = box.pose.position, half_height(box)
+        in_view = track.still and track.seen > tracker.stamp - IN_VIEW
+        low = abs(z - half) < OFF_TABLE * 2 * half
+        if in_view and low and tilt_and_yaw(box.pose.orientation)[0] < FLAT / 2:
+            others = (tracker.box(other) for other in tracker.tracks if other != held)
+            if not any(
+                pose.position[2] < z - half
+                and math.dist(pose.position[:2], (x, y)) < radius(box.size) + radius(edges)
+                for pose, edges in others
+            ):
+                yield name
