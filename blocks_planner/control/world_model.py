@@ -283,7 +283,9 @@ class WorldModel:
         longest = max(self.tracker.edges(block))
         beyond = max(0.0, longest - self.size) / 2
         near_enough = (IN_HAND + 0.5 * self.arm.gripper.fixed_jaw) * min(longest, self.size)
-        return bool(distances.min() < near_enough + beyond)
+        # The hand was off by the camera's error as it took the block, and may have turned since.
+        doubt = 2 * self.calibration.doubt if self.calibration else 0.0
+        return bool(distances.min() < near_enough + beyond + doubt)
 
     def sighting(self, block: str) -> tuple[float, tuple[float, float, float]] | None:
         """The latest time and place that ``block`` was seen, of those that joint states cover."""

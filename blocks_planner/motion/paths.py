@@ -34,6 +34,7 @@ class Leg(NamedTuple):
 
     The first ``leaving`` of them rise from the start, and ``ignore`` is no obstacle to those.
     From ``arriving`` on they come down to the goal, and ``spared`` is no obstacle to those.
+    A ``precise`` leg is made slowly enough for soft servos to keep to it.
     """
 
     path: Array
@@ -42,6 +43,7 @@ class Leg(NamedTuple):
     arriving: int
     ignore: frozenset[str] = frozenset()
     spared: frozenset[str] = frozenset()
+    precise: bool = False
 
     def hit(
         self, world: Collider, widths: tuple[float, float], held: Hold | None, start: int = 0

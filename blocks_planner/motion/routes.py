@@ -36,8 +36,8 @@ BESIDE = (0.7, 1.08)
 """Block widths between two centres, in x and y, at which the sides rub: not stacked, not apart."""
 BENEATH = 0.6
 """Block widths. A block whose centre is this much lower is left behind by the first lift."""
-FINGERTIPS = 0.015
-"""Metres by which fingers may reach past the tool, with a little room."""
+FINGERTIPS = 0.025
+"""Metres by which fingers may reach past the tool, with room for a block that tumbles."""
 BALANCED = 0.5
 """Block widths. Neighbours whose offsets add up to less press from both sides; the step shrinks."""
 
@@ -61,7 +61,7 @@ def route(
     """The lowest free arch from ``start`` to ``goal``, or else a detour, or else a sampled path.
 
     The hand may rub against ``brushed`` on its way up. It comes to the goal from above only if it
-    is to ``descend``. A heavy block is carried high enough to fall clear, if any such arch is free.
+    is to ``descend``. A block is carried high enough to fall clear, if any such arch is free.
     """
     size, empty = world.size, held is None
     first = [] if held is None else _unstuck(world, start, held)
@@ -92,7 +92,7 @@ def route(
         return Route([], obstacle)
 
     ceiling, arch, too_low = 0.0, Route([]), Route([])
-    slipped = _slipped(held) if held and held.heavy and descend else None
+    slipped = _slipped(held) if held and descend else None
     while ceiling < min(highest, max(up.floor + up.height, down.floor + down.height) + size):
         tops = (
             min(up.height, max(least_up, ceiling - up.floor)),

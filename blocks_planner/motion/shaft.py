@@ -1,10 +1,12 @@
 """The straight end of a route, down which the hand comes to its goal."""
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from blocks_planner.motion.collision import TABLE
 from blocks_planner.motion.kinematics import Chain
 from blocks_planner.motion.paths import FEWEST_RISING, FEWEST_STRAIGHT, RISE_STEP, TIGHT, Leg
 from blocks_planner.perception.cube import Array
@@ -14,18 +16,23 @@ SAME_LEVEL = 0.0003
 
 
 class Shaft:
-    """A level is the metres above the goal of ``leg``. The shaft begins at the level ``height``."""
+    """A level is the metres above the goal of ``leg``, where the tool's z is ``floor``.
 
-    def __init__(self, chain: Chain, leg: Leg) -> None:
+    The shaft begins at the level ``height``.
+    Below the goal, the table and the blocks ``beneath`` are known to be lower than their models.
+    """
+
+    def __init__(self, chain: Chain, leg: Leg, beneath: Collection[str] = ()) -> None:
+        self._beneath = beneath
         self._chain, self._leg, self._top = chain, leg, max(leg.arriving - 1, 0)
         self._column = leg.path[self._top :][::-1]
         self._tools = chain.tool(self._column)
         self._levels = self._tools[:, 2, 3] - self._tools[0, 2, 3]
-        self.height = float(self._levels[-1])
+        self.height, self.floor = float(self._levels[-1]), float(self._tools[0, 2, 3])
 
     def level(self, q: Array) -> float:
         """That of the tool in the configuration ``q``."""
-        return float(self._chain.tool(q)[0, 2, 3] - self._tools[0, 2, 3])
+        return float(self._chain.tool(q)[0, 2, 3]) - self.floor
 
     def at(self, levels: ArrayLike) -> Array:
         """The configurations at these levels. Beyond either end, the way is vertical."""
@@ -50,7 +57,11 @@ class Shaft:
         lower = self.at(np.linspace(self.height, level, count + 1)[1:])
         path = np.vstack([leg.path[: top + 1], lower])
         margins = np.append(leg.margins[: top + 1], np.full(count, TIGHT))
-        return [leg._replace(path=path, margins=margins)] if len(path) > 2 else []
+        return (
+            [leg._replace(path=path, margins=margins, spared=self._spared(level))]
+            if len(path) > 2
+            else []
+        )
 
     def leg(self, q: Array, end: float) -> Leg:
         """From ``q``, which is in the shaft or all but so, to the level ``end``."""
@@ -58,4 +69,7 @@ class Shaft:
         count = max(FEWEST_STRAIGHT, math.ceil(abs(start - end) / RISE_STEP))
         path = self.at(np.linspace(start, end, count + 1))
         path += np.outer(np.linspace(1, 0, count + 1), q - path[0])
-        return Leg(path, np.full(len(path), TIGHT), 0, 0, spared=self._leg.spared)
+        return Leg(path, np.full(len(path), TIGHT), 0, 0, spared=self._spared(end), precise=True)
+
+    def _spared(self, level: float) -> frozenset[str]:
+        return self._leg.spared.union([TABLE, *self._beneath] if level < 0 else [])

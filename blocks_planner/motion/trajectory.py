@@ -59,6 +59,13 @@ class Trajectory(NamedTuple):
         """The same path in ``factor`` times as long; accelerations fall by its square."""
         return Trajectory(self.times * factor, self.positions, self.velocities / factor)
 
+    def shifted(self, first: Array, last: Array) -> "Trajectory":
+        """With an offset that goes smoothly from ``first`` to ``last``."""
+        share, change = (self.times / self.duration)[:, None], last - first
+        positions = self.positions + first + change * share**2 * (3 - 2 * share)
+        velocities = self.velocities + change * 6 * share * (1 - share) / self.duration
+        return Trajectory(self.times, positions, velocities)
+
     def braked(self, time: float, acceleration: ArrayLike) -> "Trajectory":
         """The shortest stop from ``time`` on that stays on this path, which is known to be free.
 

@@ -41,7 +41,7 @@ class Calibration(NamedTuple):
         """The most metres by which the two differ, that far from the middle."""
         from blocks_planner.perception.cube import moved  # NumPy starts slowly
 
-        (x0, y0), gaps = self.middle, []
+        (x0, y0), gaps = self.middle, list[float]()
         for x, y in (x0 + radius, y0), (x0 - radius, y0), (x0, y0 + radius), (x0, y0 - radius):
             ours, theirs = (moved(c.camera, Pose((x, y, 0.0))).position for c in (self, other))
             gaps += math.dist(ours, theirs), abs(self.table_at(x, y) - other.table_at(x, y))

@@ -4,39 +4,42 @@ Contact is avoided where it can be: the fingers open wider, grasp higher and let
 creeps only where that is not enough.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from blocks_planner.control.executor.descent import Creep, Zone, zone_beside
+from blocks_planner.control.executor.descent import Creep, Zone, can_feel, zone_beside
 from blocks_planner.control.executor.failure import Failure
 from blocks_planner.control.executor.guard import IsFree
+from blocks_planner.control.executor.guarded_move import Narrowing
 from blocks_planner.control.executor.hand import Hand
 from blocks_planner.control.executor.learning import CellLearner
-from blocks_planner.control.executor.trajectory_follower import TrajectoryFollower
+from blocks_planner.control.executor.trajectory_follower import PRECISE, TrajectoryFollower
 from blocks_planner.control.machine import Procedure
 from blocks_planner.execution.statuses import Cause
 from blocks_planner.motion import routes
 from blocks_planner.motion.collision import TABLE
 from blocks_planner.motion.destinations import Destination
-from blocks_planner.motion.grasps import Hold
+from blocks_planner.motion.grasps import Hold, hold_of, openings
 from blocks_planner.motion.paths import TIGHT, WIDE, Leg, direct
 from blocks_planner.motion.shaft import SAME_LEVEL, Shaft
 from blocks_planner.motion.wary import WaryPlanner
 from blocks_planner.perception.cube import half_height
 from blocks_planner.perception.scene import Scene
 
-REROUTES = 6
-"""How often one motion is planned again, after a change of the scene, a look or a contact."""
+REROUTES, MOST_GUESSES = 5, 10
+"""How often one motion is planned again, after a change of the scene or a look; and how many
+places are tried for a block that the fingers have landed on."""
 BACK_OFF = 0.015
 """Metres that the hand rises after it has met something."""
 LEAST_GRIP = 0.008
 """Metres by which the fingertips must reach below a block's top, however far off that is."""
 HARMLESS_FALL = 0.004
 """Metres of doubt beyond which a held block is looked at above its seat, or else felt down."""
-CLEAR = 0.002
-"""Metres by which the fingertips stop above a block that may have slipped onto its seat."""
+CLEAR = 0.01
+"""Metres by which the fingertips stop above a block that may have slipped onto its seat,
+and may be tumbling there."""
 SEATED = 0.003
 """Metres beyond the doubt within which what is met is the surface that was expected."""
 PAST_THE_EDGE = 0.004
@@ -46,7 +49,7 @@ ADVICE = (
     "and run blocks-planner calibrate"
 )
 
-Travel = Callable[[list[Leg], float | None, str | None], Procedure[bool]]
+Travel = Callable[[list[Leg], float | None, str | None, Narrowing | None], Procedure[bool]]
 """Follows legs towards a block, while the fingers go to a width. False if it had to brake."""
 
 
@@ -54,7 +57,8 @@ class Descent(NamedTuple):
     """How to end a route: at the level ``end`` of its shaft, creeping across any ``zone``.
 
     The hand, with its fingers ``width`` apart, is bound for the block ``aim``. It is meant to come
-    close to the blocks that are ``near``.
+    close to the blocks that are ``near``. Below the level ``entry``, the fingertips are lower than
+    the top of the block that they hold or take, and may narrow to ``snug``.
     """
 
     legs: list[Leg]
@@ -63,6 +67,8 @@ class Descent(NamedTuple):
     near: Collection[str]
     end: float
     zone: Zone | None = None
+    entry: float = -np.inf
+    snug: float | None = None
 
 
 class Approach:
@@ -75,7 +81,15 @@ class Approach:
         self.learner, self._travel = learner, travel
         self.met: float | None = None
         self._guesses: list[float] | None = None
-        """After a finger has landed on a block, the sides on which that has yet to be tried for."""
+        """After a finger has landed on a block, the errors that have yet to be tried."""
+
+    def attempts(self) -> Iterator[None]:
+        """One for each time that a block may be approached. A guess at where it is costs none."""
+        for _ in range(REROUTES):
+            yield
+            while self.met is not None and self._guesses is not None:
+                self.met = None
+                yield
 
     def allow_for_errors(self, planner: WaryPlanner, to: Destination, held: bool) -> None:
         """Tell ``planner`` how far off the blocks may be, and whether to turn a ``held`` one."""
@@ -100,10 +114,8 @@ class Approach:
         doubt, goal = planner.doubt, legs[-1].path[-1]
         unsure = doubt.height + self._follower.height_error
         tips = float(planner.lowest_point(goal, width)[2])
-        reach, spare = (
-            box.pose.position[2] + half_height(box) - tips,
-            (width - min(box.size[:2])) / 2,
-        )
+        across = hold_of(belief.arm, planner.chain.tool(goal)[0], *box).width
+        reach, spare = box.pose.position[2] + half_height(box) - tips, (width - across) / 2
         # The fingertips keep off what the block stands on, as far as that leaves them a grip.
         lacking = unsure + TIGHT - (tips - box.pose.position[2] + half_height(box))
         rise = min(max(lacking, 0.0), max(reach - unsure - LEAST_GRIP, 0.0))
@@ -111,7 +123,9 @@ class Approach:
         astride = spare > 0  # Otherwise the fingers come down beside it, to push.
         if astride and doubt.sideways > spare and not belief.arm.gripper.fixed_jaw:
             zone = Zone(high + reach + unsure, high + reach - unsure).joined(zone)
+        snug = openings(belief.arm.gripper, across)[-1] + 2 * doubt.sideways
         descent = Descent(legs, width, block, [block] if astride else [], high + rise, zone)
+        descent = descent._replace(entry=high + reach - unsure, snug=snug if snug < width else None)
         if not (yield from self.descend(planner, descent)):
             return False
         if self.met is None:
@@ -124,8 +138,12 @@ class Approach:
             self.learner.touched(felt, self._follower.height_error)
             return False
         if self._guesses is None:
-            self._guesses = [1.0, -1.0]
+            # Each guess covers the errors for which the fingers have room.
+            step = min(abs(spare) + PAST_THE_EDGE, 1.5 * max(spare, PAST_THE_EDGE / 2))
+            steps = np.arange(step, doubt.sideways + step, step)[: MOST_GUESSES // 2]
+            self._guesses = [float(side * size) for size in steps[::-1] for side in (1, -1)]
             if not self.learner.blind:
+                self._guesses = None
                 self.learner.distrust()
                 return False
         if not self._guesses:
@@ -134,29 +152,29 @@ class Approach:
                 f"the fingers kept meeting something, {level * 1e3:.0f} mm above {block}'s grasp"
             )
             raise Failure(Cause.CONTACT, f"{reason}; {ADVICE}")
-        self.learner.guess(block, closing, self._guesses.pop() * (spare + PAST_THE_EDGE))
+        self.learner.guess(block, closing, self._guesses.pop())
         return False
 
     def to_seat(
         self, planner: WaryPlanner, scene: Scene, legs: list[Leg], to: Destination
     ) -> Procedure[bool]:
         """Bring the held block to its seat. False if the way has to be planned again."""
-        belief, learner, width = self._belief, self.learner, self._hand.hold.width
+        belief, learner = self._belief, self.learner
         supports = to.seat.supports if to.seat else tuple(filter(None, [to.target]))
         point, high = planner.chain.tool(legs[-1].path[-1])[0, :3, 3], self.excess(scene, supports)
         if not supports and belief.calibration is not None:
             high = belief.calibration.table_at(*point[:2]) - belief.level
         unsure = learner.landing_doubt(point, not supports)
-        descent = Descent(legs, width, next(iter(supports), None), supports, high)
+        descent = self._set_down(planner, legs, supports, high)
         if unsure > HARMLESS_FALL and learner.would_show(to.block, point):
-            above = descent._replace(end=high + unsure + self._clearance(planner, legs))
+            above = descent._replace(end=descent.entry + unsure + CLEAR)
             if (yield from self.descend(planner, above)):
                 yield from learner.look_at_held(to.block)
             return False
         # The planner has already left the profile's release height below the block.
         seat, margin = high - belief.arm.release_height, unsure + self._follower.height_error
         descent = descent._replace(end=max(high, seat + margin))
-        if unsure > HARMLESS_FALL and not learner.has_seen_held:
+        if unsure > HARMLESS_FALL and not learner.has_seen_held and can_feel(self._follower):
             zone = Zone(seat + margin, seat - margin, trusted=seat + margin + SEATED)
             descent = descent._replace(end=seat - margin, zone=zone)
         if not (yield from self.descend(planner, descent)):
@@ -168,6 +186,15 @@ class Approach:
             raise Failure(Cause.CONTACT, f"{reason}; {ADVICE}")
         return True
 
+    def _set_down(
+        self, planner: WaryPlanner, legs: list[Leg], supports: Collection[str], end: float
+    ) -> Descent:
+        """The descent that brings the held block onto ``supports``, which are at that level."""
+        goal, hold = legs[-1].path[-1], self._hand.hold
+        top = (planner.chain.tool(goal)[0] @ hold.frame)[2, 3] + hold.edges[2] / 2
+        entry = end + float(top - planner.lowest_point(goal, hold.width)[2])
+        return Descent(legs, hold.width, next(iter(supports), None), supports, end, entry=entry)
+
     def descend(self, planner: WaryPlanner, descent: Descent) -> Procedure[bool]:
         """Follow a route to its end or to a contact. False if the scene changed on the way.
 
@@ -175,23 +202,29 @@ class Approach:
         stops above it, and goes on only if the fingers still hold the block.
         """
         belief, follower, hand = self._belief, self._follower, self._hand
-        (legs, width, aim, near, end, zone), hold = descent, hand.hold if hand.block else None
-        self.met, shaft = None, Shaft(planner.chain, legs[-1])
+        legs, width, aim, near, end, zone, entry, snug = descent
+        hold, soft = hand.hold if hand.block else None, follower.stray > PRECISE
+        self.met, shaft = None, Shaft(planner.chain, legs[-1], near if hold else ())
         if beside := zone_beside(planner.world, shaft, (width, hold), near, planner.doubt):
             zone = zone.joined(beside) if zone else beside
         creep = Creep(follower, shaft, zone, end) if zone and zone.high > end else None
-        pause = max(end, creep.start if creep else end, self._clearance(planner, legs))
-        way = self._way_to(planner, legs, (width, hold), pause)
-        if not (yield from self._travel(way, None if hold else width, aim)):
+        pause = max(end, creep.start if creep else end, entry + CLEAR if hold or soft else end)
+        narrowing = Narrowing(shaft.floor + entry, snug) if snug and pause == end else None
+        way = self._way_to(planner, descent, hold, pause)
+        if not (yield from self._travel(way, None if hold else width, aim, narrowing)):
             return False
-        if hold is None:
-            yield from hand.fingers.set_width(width)
-        else:
+        if soft:
+            yield from follower.rest()
+        if hold is not None:
             yield from hand.require_grip()
+        elif narrowing is None:
+            yield from hand.fingers.set_width(width)
         level = shaft.level(way[-1].path[-1] if way else belief.q)
         if creep is not None:
             if level > creep.start + TIGHT:
-                if not (yield from self._travel([shaft.leg(belief.q, creep.start)], None, aim)):
+                if not (
+                    yield from self._travel([shaft.leg(belief.q, creep.start)], None, aim, None)
+                ):
                     return False
             if (yield from creep.run(self._is_free(planner, near))):
                 self.met = shaft.level(belief.q)
@@ -199,7 +232,7 @@ class Approach:
             level = shaft.level(belief.q)
         if level < end + (TIGHT if creep else SAME_LEVEL):
             return True
-        return (yield from self._travel([shaft.leg(belief.q, end)], None, aim))
+        return (yield from self._travel([shaft.leg(belief.q, end)], None, aim, None))
 
     def back_off(self, planner: WaryPlanner) -> Procedure[None]:
         """Rise from what has been met."""
@@ -208,19 +241,12 @@ class Approach:
             self._follower.timed(leg.path), self._is_free(planner, leg.ignore)
         )
 
-    def _clearance(self, planner: WaryPlanner, legs: list[Leg]) -> float:
-        """The level at which the fingertips clear the held block, if that were on its seat."""
-        if self._hand.block is None:
-            return -np.inf
-        goal, hold = legs[-1].path[-1], self._hand.hold
-        top = (planner.chain.tool(goal)[0] @ hold.frame)[2, 3] + hold.edges[2] / 2
-        return float(top - planner.lowest_point(goal, hold.width)[2]) + CLEAR
-
     def _way_to(
-        self, planner: WaryPlanner, legs: list[Leg], hand: tuple[float, Hold | None], level: float
+        self, planner: WaryPlanner, descent: Descent, hold: Hold | None, level: float
     ) -> list[Leg]:
-        """``legs``, as far as that level of their shaft, and with room for the doubt."""
-        (width, hold), q, shaft = hand, self._belief.q, Shaft(planner.chain, legs[-1])
+        """The route as far as that level of its shaft, and with room for the doubt."""
+        (legs, width, _, near, *_), q = descent, self._belief.q
+        shaft = Shaft(planner.chain, legs[-1])
         here = shaft.level(q)
         points = planner.chain.tool([q, shaft.at(here)[0]])[:, :3, 3]
         if 0 < here < level + BACK_OFF and np.linalg.norm(points[0] - points[1]) < WIDE:
@@ -231,7 +257,7 @@ class Approach:
         if (lacking := max(level - shaft.height, 0.0)) > TIGHT or planner.growth:
             widths = width if hold else self._hand.fingers.width, width
             legs = planner.steeper(legs, widths, hold, lacking) or legs
-        return [*legs[:-1], *Shaft(planner.chain, legs[-1]).ended_at(level)]
+        return [*legs[:-1], *Shaft(planner.chain, legs[-1], near if hold else ()).ended_at(level)]
 
     def _is_free(self, planner: WaryPlanner, touched: Collection[str]) -> IsFree:
         """For a hand that is meant to meet the table or the ``touched`` blocks."""

@@ -288,9 +288,7 @@ class Calibrator:
             poses[UNKNOWN] = Pose((x, y, self._belief.size / 2), turn)
         return ground(poses, self._belief.size)._replace(obstacles=self._belief.obstacles)
 
-    def _travel(
-        self, legs: list[Leg], width: float | None = None, _: str | None = None
-    ) -> Procedure[bool]:
+    def _travel(self, legs: list[Leg], width: float | None = None, *_: object) -> Procedure[bool]:
         hold = self._hand.hold if self._hand.block else None
         unwatched = self._belief.tracker.tracks
         move = GuardedMove(

@@ -20,7 +20,7 @@ LAG, LATE = 0.00015, 0.04
 """A hand that is these metres and seconds behind its trend has met something. Stamps jitter."""
 PLAYS = 3.0
 """A joint may stick at one end of its play, and then slip to the other and a little beyond."""
-FORCE = 0.08
+FORCE = 0.05
 """The share of the arm's weight by which the force must be off its trend to say the same."""
 FORCE_AT_START = 0.3
 """The same against the arm at rest, while there is no trend. Friction differs by nearly as much."""

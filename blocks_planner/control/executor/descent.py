@@ -18,7 +18,7 @@ from blocks_planner.motion.shaft import Shaft
 from blocks_planner.motion.trajectory import Trajectory
 from blocks_planner.motion.wary import Doubt
 
-GENTLE = 21.0
+GENTLE = 14.0
 """Newtons that may build up between a contact and the brake."""
 HARDER = 2.5
 """How many times as stiff a hard contact is taken to be."""
@@ -53,6 +53,13 @@ class Zone(NamedTuple):
         if other is None:
             return self
         return self._replace(high=max(self.high, other.high), low=min(self.low, other.low))
+
+
+def can_feel(follower: TrajectoryFollower) -> bool:
+    """Whether a contact would show, in the efforts or as a lag, before it grew harsh."""
+    belief = follower.belief
+    pressing = least_lag(belief, follower.servos) * belief.settings.stiffness
+    return bool(np.isfinite(belief.efforts).all() and belief.efforts.any()) or pressing < GENTLE
 
 
 def zone_beside(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,13 @@ TOO_WIDE, TOO_NARROW = 0.1, 0.25
 """Seconds before the descent at which the arm brakes for fingers that are not ready. Narrow ones
 would meet the block's top as soon as it begins, so the whole stop must fit in."""
 _NOWHERE = (math.inf,) * 3
+
+
+class Narrowing(NamedTuple):
+    """Once the tool is below ``height``, the fingers are astride and may narrow to ``width``."""
+
+    height: float
+    width: float
 
 
 class GuardedMove:
@@ -48,15 +56,22 @@ class GuardedMove:
         self._known = {name: track.pose.position for name, track in tracker.tracks.items()}
         self._looked, self._unseen, self._obstacles = tracker.stamp, unseen, self._belief.obstacles
         self._shaping = False
+        self._narrowing: Narrowing | None = None
+        self._narrowed = False
 
-    def make(self, legs: list[Leg], width: float | None) -> Procedure[bool]:
+    def make(
+        self, legs: list[Leg], width: float | None, narrowing: Narrowing | None = None
+    ) -> Procedure[bool]:
         """Follow ``legs`` while the fingers go to ``width``, or with None keep their grip.
 
         False if the arm had to brake: the aim moved or was covered, something got in the way, or
         the fingers were not ready for the descent.
         """
         for number, leg in enumerate(legs):
-            trajectory = self._follower.timed(leg.path)
+            trajectory = self._follower.timed(
+                leg.path, self._follower.precise_speed if leg.precise else 1.0
+            )
+            self._narrowing = narrowing if leg is legs[-1] else None
             if width is not None and leg.arriving == 0:
                 yield from self._fingers.set_width(width)
             yield  # a stop that arrived during planning comes first
@@ -87,7 +102,7 @@ class GuardedMove:
         time: float,
     ) -> bool:
         belief, leg, (start, width) = self._belief, legs[0], fingers
-        if width is not None and 0 < leg.arriving < len(leg.path):
+        if width is not None and 0 < leg.arriving < len(leg.path) and not self._narrowed:
             if not self._fingers.at_width(width):
                 if time >= trajectory.times[leg.leaving] and not self._shaping:
                     self._shaping = True
@@ -95,6 +110,10 @@ class GuardedMove:
                 notice = TOO_NARROW if belief.width < width else TOO_WIDE
                 if time > trajectory.times[leg.arriving] - notice - belief.arm.latency:
                     return not self._shaping
+        if self._narrowing and not self._narrowed and time > trajectory.times[leg.arriving]:
+            if belief.chain.tool(belief.q)[0, 2, 3] < self._narrowing.height:
+                self._narrowed = True
+                self._fingers.aim(self._narrowing.width)
         if belief.tracker.stamp == self._looked:
             return True
         self._looked = belief.tracker.stamp

@@ -11,7 +11,7 @@ from blocks_planner.control.executor.approach import REROUTES, Approach
 from blocks_planner.control.executor.calibrating import Calibrator
 from blocks_planner.control.executor.failure import Failure
 from blocks_planner.control.executor.fingers import Fingers
-from blocks_planner.control.executor.guarded_move import GuardedMove
+from blocks_planner.control.executor.guarded_move import GuardedMove, Narrowing
 from blocks_planner.control.executor.hand import Hand
 from blocks_planner.control.executor.learning import CellLearner
 from blocks_planner.control.executor.pushing import SHORT, Pusher, is_short
@@ -176,7 +176,7 @@ class Manipulation:
         if self.hand.block is not None:
             return
         self._report(phase="approach", holding=None)
-        for _ in range(REROUTES):
+        for _ in self._approach.attempts():
             scene = yield from self.settled(to.block)
             if to.target is not None:
                 _require_clear(scene, to.target, but=to.block)
@@ -272,14 +272,18 @@ class Manipulation:
         return obstructions.explain(self.planner, scene, world.q, self._fingers.width, to, blocked)
 
     def _travel(
-        self, legs: list[Leg], width: float | None, aim: str | None = None
+        self,
+        legs: list[Leg],
+        width: float | None,
+        aim: str | None = None,
+        narrowing: Narrowing | None = None,
     ) -> Procedure[bool]:
         hand, self._opening = self.hand, None
         hold, carried = (hand.hold, {hand.block, *self._riders}) if hand.block else (None, set())
         move = GuardedMove(
             self._follower, self._fingers, self.planner.world, self._unseen, aim, carried, hold
         )
-        return move.make(legs, width)
+        return move.make(legs, width, narrowing)
 
 
 def _require_seat(scene: Scene, to: Destination) -> None:

@@ -74,9 +74,9 @@ class StopPlanner:
         """Along the path from where the set point will be, if the servos lag well behind that."""
         belief, progress = self._belief, self._progress
         delay = progress.response.delay
-        lag = delay - belief.lateness - 2 * belief.jitter
+        lag = delay - belief.lateness
         steady = progress.timed and progress.response.evidence and rate == progress.response.rate
-        if not (lag > LEAST_LAG and steady and belief.fresh):
+        if not (lag > max(LEAST_LAG, 2 * belief.jitter) and steady and belief.fresh):
             return None
         # A command takes as long to arrive as the trajectory did, so the whole delay counts.
         time = progress.time + rate * (belief.now - progress.stamp + delay)

@@ -33,6 +33,9 @@ LONGEST_DELAY, LONGEST_EVIDENCE = 0.5, 3.0
 RESEND_SECONDS = 0.4
 ARRIVALS = 4
 """How many of the latest arrivals tell how the servos come to rest."""
+SURE = 0.004
+"""Radians by which a set point may differ from the usual. An arm that is further from it may have
+been held by a safeguard stop, with the set point still on its way."""
 
 
 def patience(arm: Arm) -> float:
@@ -55,15 +58,30 @@ class Response:
 
 @dataclass
 class Servos:
-    """How this arm's joints come to rest in free air, short of their set points by ``errors``."""
+    """How this arm behaves in free air.
+
+    Its joints come to rest short of their set points by ``errors``. ``strays`` are the metres by
+    which the tool would leave its path, beyond what those explain, at the limits of acceleration.
+    """
 
     joints: int
     errors: deque[Array] = field(default_factory=lambda: deque(maxlen=ARRIVALS))
+    strays: deque[float] = field(default_factory=lambda: deque(maxlen=ARRIVALS))
 
     @property
     def sag(self) -> Array:
         """The part of the error that is always there. One arrival alone proves only half of it."""
         return sum(self.errors, np.zeros(self.joints)) / max(len(self.errors), 2)
+
+    def start(self, offset: Array, levers: Array) -> Array:
+        """By how much to lead the joints at first, whose set points are ``offset`` from them.
+
+        A set point that stays where it is lets nothing sink. But one that lies below its joint is
+        only in the dead band, and would hold that joint back as the hand starts to rise.
+        """
+        usual = self.errors[-2] if len(self.errors) > 1 else 0.0
+        offset = np.clip(offset, usual - SURE, usual + SURE)
+        return np.where(offset * levers < 0, 0.0, offset)
 
     @property
     def play(self) -> Array:
@@ -83,6 +101,9 @@ class Progress:
         self._index = 0
         self.time, self.stamp, self.advanced = 0.0, sent, sent
         self.offset: Array = np.zeros_like(self.path[0])
+        self.farthest = self.path[0], self.offset
+        """The point of the path at which the arm was furthest off it, and that offset."""
+        self._worst = 0.0
         self._history: deque[tuple[float, float]] = deque(maxlen=200)
 
     @property
@@ -118,6 +139,8 @@ class Progress:
         between = np.clip(miss @ velocity / (velocity @ velocity + 1e-12), -SAMPLE, SAMPLE)
         self.time = min(max(float(self.times[index] + between), 0.0), self.trajectory.duration)
         self.offset, self.stamp = miss - between * velocity, stamp
+        if (error := float(self.offset @ self.offset)) > self._worst:
+            self._worst, self.farthest = error, (self.path[index], self.offset)
         if ahead:
             self.advanced = stamp
         history = self._history

@@ -15,6 +15,7 @@ from blocks_planner.control.executor.guard import IsFree, hazard
 from blocks_planner.control.executor.stopping import FOREVER
 from blocks_planner.control.executor.tracking import (
     SAMPLE,
+    SURE,
     UNMOVED,
     Progress,
     Response,
@@ -33,14 +34,16 @@ from blocks_planner.perception.cube import Array
 START_SECONDS, STALL_SECONDS, REST_SECONDS = 2.0, 1.0, 20.0
 ARRIVED = 0.003
 """Radians from the end at which there is no need to wait for the arm to come to rest."""
-SAGGING = 0.001
-"""Radians of sag from which a restart from the measured state would let the arm sink further."""
+SINKING = 0.0002
+"""Radians off its set point from which a restart from the measured state lets a joint sink."""
 AT_ONCE = 0.001
 """Seconds. A first point that is due within a controller's cycle is joined to nothing."""
 HALTED = 0.1
 """Seconds without progress after which an arm near the end of its trajectory is there."""
 COASTING = 0.1
 """Radians a second above which an arm that has no trajectory from here is not at rest."""
+PRECISE = 0.001
+"""Metres by which the tool may leave its path where it is about to touch."""
 ROUNDING = 1.0001
 """The factor by which a timed path may pass a limit before it is slowed."""
 
@@ -57,8 +60,12 @@ class TrajectoryFollower:
         """The operator's. It must not change while a trajectory may be sent again."""
         self._patience = patience(belief.arm)
         self.servos = Servos(len(self._arm.joints))
-        self._arrival: Array | None = None
-        """The end of the last trajectory, until the arm has settled there."""
+        self._set_point: Array | None = None
+        """Where the last command has left it, unless that was cut short."""
+        self._leads: Trajectory = hold(self.servos.sag)
+        """By how much the set points of the last trajectory lead the joints along it."""
+        self._settling = False
+        """Whether the arm has arrived, and has yet to show how far from that it comes to rest."""
 
     @property
     def speed(self) -> float:
@@ -86,6 +93,16 @@ class TrajectoryFollower:
         levers = vertical_levers(self.belief.chain, self.belief.q)
         return float(np.linalg.norm(levers * self.servos.play))
 
+    @property
+    def stray(self) -> float:
+        """Metres by which soft or lagging servos let the tool leave its path at full ``speed``."""
+        return self.speed * max(self.servos.strays, default=0.0)
+
+    @property
+    def precise_speed(self) -> float:
+        """The share of the limits at which the tool keeps within ``PRECISE`` of its path."""
+        return self.speed * PRECISE / max(self.stray, PRECISE)
+
     def within_limits(self, trajectory: Trajectory, speed: float = 1.0) -> Trajectory:
         """``trajectory``, slowed if it needs more than ``speed`` of the limits."""
         while (excess := trajectory.eased().excess(*self._limits(speed))) > ROUNDING:
@@ -112,35 +129,25 @@ class TrajectoryFollower:
         yield from self.rest(briefly=True)
         if not go_on(0.0):
             return False
-        progress, first_sent = self._start(trajectory, is_free), belief.awake
+        self._note_rest()
+        trajectory, command = self._led(trajectory)
+        progress, first_sent = self._start(trajectory, command, is_free), belief.awake
         # A creep takes a while to outgrow the servos' own error, and may seem lost until then.
         onset = progress.onset() if creeping else 0.0
         while True:
             yield
-            blocked = False
             if belief.measured > progress.stamp:
                 progress.update(belief.q, belief.measured)
-                arrived = self._arrived(progress)
-                # Near enough is no arrival while the set point creeps on into what holds the arm.
-                blocked = (
-                    arrived
-                    and creeping
-                    and progress.time < trajectory.duration - HALTED
-                    and progress.running()
-                )
-                if arrived and not blocked:
+                # A creep looks like rest, so it has not arrived while its set point is on the way.
+                if not (creeping and progress.running()) and self._arrived(progress):
                     progress.learn()
-                    self._motion, self._arrival = None, trajectory.positions[-1] + self.servos.sag
+                    self._note_stray(progress)
+                    self._motion, self._settling = None, True
                     return True
             if progress.error > self._arm.path_tolerance:
                 raise Failure(Cause.TRACKING_ERROR, off_path(belief, progress))
-            if blocked or not go_on(progress.time):
-                if creeping:
-                    self._motion = (
-                        Progress(hold(belief.q), belief.measured, self._response),
-                        is_free,
-                    )
-                self.brake()
+            if not go_on(progress.time):
+                self.brake(in_place=creeping)
                 yield from self.rest()
                 return False
             idle = belief.measured - progress.advanced
@@ -151,22 +158,26 @@ class TrajectoryFollower:
                 if belief.awake > first_sent + START_SECONDS + onset:
                     never = "the arm never started; is its controller active and listening?"
                     raise Failure(Cause.ARM_STALLED, never)
-                progress = self._start(trajectory, is_free)
+                progress = self._start(trajectory, command, is_free)
 
     def run(self, trajectory: Trajectory, is_free: IsFree) -> Procedure[None]:
         """Follow a short ``trajectory`` that nothing in the scene can call off."""
         yield from self.follow(trajectory, lambda _: True, is_free)
 
-    def brake(self) -> None:
-        """Stop as fast as is safe. The grip is kept."""
-        motion, self._motion = self._motion, None
-        if motion is not None:
-            self._brake = Brake(self.belief, *motion)
-            self.attend()
+    def brake(self, in_place: bool = False) -> None:
+        """Stop as fast as is safe, or ``in_place`` where the arm was seen. The grip is kept."""
+        if self._motion is None:
+            return
+        (progress, is_free), self._motion, belief = self._motion, None, self.belief
+        self._leads = hold(self._leads.at(0.0 if in_place else progress.time)[0][0])
+        if in_place:
+            progress = Progress(hold(belief.q), belief.measured, self._response)
+        self._brake = Brake(belief, progress, is_free)
+        self.attend()
 
     def abandon(self) -> None:
         """The controller has stopped the arm. A brake would push it on, into whatever it met."""
-        self._motion = None
+        self._motion = self._set_point = None
 
     def stop_coasting(self, is_free: IsFree, inherited: bool) -> Procedure[None]:
         """Brake a motion that was not sent from here.
@@ -183,16 +194,16 @@ class TrajectoryFollower:
 
     def attend(self) -> None:
         """Go on with any brake, and note how the servos have come to rest after an arrival."""
-        if self._brake is not None:
-            if (stop := self._brake.due()) is not None:
-                stays = stop.trajectory.duration <= HOLD and self.belief.resting()
-                self._command(stop.trajectory, stop.outright or (stays and self._sagging()))
-            if self._brake.state is State.STOPPED:
-                self._brake = None
-        elif self._arrival is not None and self.belief.resting():
-            error, self._arrival = self._arrival - self.belief.q, None
-            if np.abs(error).max() < 2 * self._arm.goal_tolerance:  # or someone has moved it
-                self.servos.errors.append(error)
+        self._note_rest()
+        if self._brake is None:
+            return
+        if (stop := self._brake.due()) is not None:
+            (times, positions, velocities), lead = stop.trajectory, self._leads.positions[0]
+            stays = times[-1] <= HOLD and np.abs(positions - self.belief.q).max() < SURE
+            command = Trajectory(times, positions + lead, velocities)
+            self._command(command, stop.outright or (stays and self._sinks(lead)))
+        if self._brake.state is State.STOPPED:
+            self._brake = None
 
     def rest(self, briefly: bool = False) -> Procedure[None]:
         """Wait until the arm has stood still for a while, or with ``briefly`` until it does."""
@@ -209,17 +220,43 @@ class TrajectoryFollower:
                 )
             yield
 
-    def _sagging(self) -> bool:
-        return bool(np.abs(self.servos.sag).max() > SAGGING)
+    def _note_stray(self, progress: Progress) -> None:
+        share = progress.trajectory.excess(np.inf, self._arm.acceleration) ** 2
+        if share > self.speed / 2:
+            (q, offset), at_rest = progress.farthest, np.abs(self.servos.sag) + self.servos.play
+            beyond = offset - np.clip(offset, -2 * at_rest, 2 * at_rest)
+            points = self.belief.chain.tool([q, q + beyond])[:, :3, 3]
+            self.servos.strays.append(float(np.linalg.norm(points[1] - points[0])) / share)
+
+    def _note_rest(self) -> None:
+        if self._settling and self._set_point is not None and self.belief.resting():
+            error, self._settling = self._set_point - self.belief.q, False
+            if np.abs(error).max() < 2 * self._arm.goal_tolerance:  # or someone has moved it
+                self.servos.errors.append(error)
+
+    def _sinks(self, offset: Array) -> bool:
+        return bool(np.abs(offset).max() > SINKING)
+
+    def _led(self, trajectory: Trajectory) -> tuple[Trajectory, Trajectory]:
+        """``trajectory``, and the set points that make sagging servos follow it, in the limits."""
+        belief, start, sag = self.belief, trajectory.positions[0], self.servos.sag
+        offset = sag if self._set_point is None else self._set_point - start
+        if not (self._sinks(offset) or self._sinks(sag)):
+            return trajectory, trajectory
+        first = self.servos.start(offset, vertical_levers(belief.chain, start))
+        command = trajectory.shifted(first, sag)
+        slowing = max(command.excess(*self._limits(1.0)), 1.0)
+        return trajectory.slowed(slowing), command.slowed(slowing)
 
     def _limits(self, speed: float) -> Array:
         return np.array([self._arm.velocity, self._arm.acceleration]) * min(speed, self.speed)
 
-    def _start(self, trajectory: Trajectory, is_free: IsFree) -> Progress:
+    def _start(self, trajectory: Trajectory, command: Trajectory, is_free: IsFree) -> Progress:
         if reason := hazard(self.belief, trajectory, self.speed, is_free):
             raise Failure(Cause.UNSAFE_MOTION, f"a trajectory was withheld because {reason}")
-        self._command(trajectory, outright=self._sagging())
-        self._arrival = None
+        leads = command.positions - trajectory.positions, command.velocities - trajectory.velocities
+        self._leads = Trajectory(command.times, *leads)
+        self._command(command, outright=self._sinks(self._leads.positions[0]))
         self._motion = Progress(trajectory, self.belief.now, self._response), is_free
         return self._motion[0]
 
@@ -229,10 +266,9 @@ class TrajectoryFollower:
         if progress.time > trajectory.duration - 3 * SAMPLE and left < ARRIVED:
             return True
         # Progress cannot be seen along a move that is no larger than the servos' own error.
-        slight = np.ptp(trajectory.positions, axis=0).max() < UNMOVED and left < ARRIVED
-        overdue = slight and self.belief.measured - progress.advanced > self._patience
+        error = min(ARRIVED + 2 * self.servos.play.max(), self._arm.goal_tolerance)
+        overdue = left < error and not progress.running()
         near = left < self._arm.goal_tolerance and progress.time > trajectory.duration / 2
-        # A guarded descent is so slow that it looks like rest.
         near = near and self.belief.measured > progress.advanced + HALTED
         return bool(near or overdue) and self.belief.resting()
 
@@ -248,10 +284,8 @@ class TrajectoryFollower:
         """The controller goes from its own state to the second point, unless it is told the first
         ``outright``. It wants no point at time zero."""
         times, positions, velocities = (part[0 if outright else 1 :] for part in trajectory)
-        times, positions = (
-            times + AT_ONCE * outright,
-            positions + self.servos.sag + self.belief.turns,
-        )
+        times, positions = times + AT_ONCE * outright, positions + self.belief.turns
+        self._set_point, self._settling = trajectory.positions[-1], False
         rows = tuple(map(tuple, positions.tolist())), tuple(map(tuple, velocities.tolist()))
         if trajectory.duration == FOREVER:
             rows = rows[0], ()  # As a cubic, it would carry the least velocity a long way.
