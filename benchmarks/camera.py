@@ -1,13 +1,18 @@
 """Measure the detector's error and time on rendered scenes that it has no memory of.
 
-python benchmarks/camera.py [--scenes N] [--seed N]
+python benchmarks/camera.py [--scenes N] [--seed N] [--frames FOLDER]
+
+With ``--frames``, it times saved frames instead. The folder has ``labels.json``, and for each frame
+in that ``NAME.jpg`` and ``NAME.png``.
 """
 
 import argparse
+import json
 import math
 import random
 from collections.abc import Callable
 from itertools import cycle
+from pathlib import Path
 from time import process_time
 
 import numpy as np
@@ -15,10 +20,12 @@ import numpy as np
 from blocks_planner.episode.tasks import block_names, random_towers
 from blocks_planner.motion.profile import load_arm
 from blocks_planner.motion.workspace import workspace_of
-from blocks_planner.perception.cube import about_z, rotation, unit
+from blocks_planner.perception.cube import about_z, aligned, closeness, unit
 from blocks_planner.perception.detector import Detector
-from blocks_planner.perception.fit import Cuboid
+from blocks_planner.perception.image_files import load_colour, load_depth
+from blocks_planner.perception.optics import Camera
 from blocks_planner.perception.pose import Pose, Vector
+from blocks_planner.perception.snapshot import snapshot
 from blocks_planner.sim.camera import Renderer, noisy, overlooking
 from blocks_planner.sim.layout import lay_out, palette
 from blocks_planner.sim.world import RATE, World
@@ -99,10 +106,11 @@ def row(arm_name: str, arrange: Arrange, blocks: int, boxes: bool, scenes: int, 
             began = process_time()
             frames.append(detector.detect(renderer.camera, *images))
             seconds.append(process_time() - began)
-        for name, pose in frames[0].items():
-            true = world.poses()[name]
-            a, b = (Cuboid(np.zeros(3), rotation(p.orientation)) for p in (pose, true))
-            metres, radians = math.dist(pose.position, true.position), a.turn(b, world.edges(name))
+        for name in frames[0].keys() & names:
+            pose, true = frames[0][name], world.poses()[name]
+            like = aligned(pose.orientation, true.orientation, world.edges(name))
+            radians = 2 * math.acos(min(closeness(like, true.orientation), 1.0))
+            metres = math.dist(pose.position, true.position)
             errors.append((1000 * metres, math.degrees(radians)))
     spreads = np.percentile(errors, [50, 95, 100], axis=0).T
     cells = [
@@ -115,11 +123,38 @@ def row(arm_name: str, arrange: Arrange, blocks: int, boxes: bool, scenes: int, 
     return f"| {' | '.join(cells)} |"
 
 
+def time_frames(folder: Path) -> None:
+    """Whole images, once as they are and then 50 times with fresh noise, as a video has."""
+    print("| Frame | Blocks | First frame, ms | Next, mean ms | Next, worst ms |")
+    print("|---" * 5 + "|")
+    noise = np.random.default_rng(0)
+    for frame in json.loads((folder / "labels.json").read_text()):
+        name, (fx, fy, cx, cy) = frame["name"], frame["intrinsics"]
+        images = load_colour(folder / f"{name}.jpg"), load_depth(folder / f"{name}.png")
+        kinds = [(size, size, size) for size in frame["sizes"]]
+        camera = Camera(*images[1].shape[::-1], (fx, fy), (cx, cy), Pose((0.0, 0.0, 0.0)))
+        camera = snapshot(camera, *images, kinds, frame["crop"]).camera
+        detector, seconds, counts = Detector(kinds=kinds), [], []
+        for number in range(51):
+            pair = noisy(*images, noise) if number else images
+            began = process_time()
+            detector.detect(camera, *pair)
+            seconds.append(1000 * (process_time() - began))
+            counts.append(len(detector.detections))
+        first, *rest = seconds
+        blocks = "-".join(map(str, sorted({min(counts), max(counts)})))
+        print(f"| {name} | {blocks} | {first:.0f} | {np.mean(rest):.0f} | {max(rest):.0f} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scenes", type=int, default=20)
     parser.add_argument("--seed", type=int, default=500)
+    parser.add_argument("--frames", type=Path)
     args = parser.parse_args()
+    if args.frames:
+        time_frames(args.frames)
+        return
     print("| Arm | Blocks | Found | Position, mm | Turn, ° | First frame, ms | Next, ms |")
     print("|---" * 7 + "|")
     for arm in ("default", "panda"):

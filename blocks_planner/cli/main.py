@@ -37,6 +37,7 @@ COMMANDS = {
     "speed": "set the share of the arm's limits that a running system uses",
     "profile": "measure an arm profile from a URDF, and try it",
     "check-arm": "check a profile against the running drivers, without moving anything",
+    "detect": "find the blocks in a saved pair of colour and depth images",
     "calibrate": "measure the camera's pose and the table's plane with one block, and store them",
 }
 """Each is a module of this folder, with ``configure(parser)`` and ``main(args) -> int``."""

@@ -35,8 +35,8 @@ class Perceiver:
         if not isinstance(message, Images):
             return []
         detector, camera = self._detector, message.camera
-        poses = detector.detect(camera, message.colour, message.depth)
-        seen = {name: pose for name, pose in poses.items() if name not in detector.remembered}
-        view = View(camera.pose.position, camera.corners(), tuple(detector.colours))
+        detector.detect(camera, message.colour, message.depth)
+        seen = {name: block.box.pose for name, block in detector.detections.items()}
+        view = View(camera.pose.position, camera.corners(), tuple(detector.given))
         size, sizes = detector.size, detector.sizes
         return [Poses(message.stamp, seen, size, detector.colours, view=view, sizes=sizes)]

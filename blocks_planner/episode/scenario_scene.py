@@ -10,25 +10,10 @@ from blocks_planner.document import Value
 from blocks_planner.episode.scenario import Scenario
 from blocks_planner.motion.obstacles import read_yaw
 from blocks_planner.motion.table import EXTENT, Table
+from blocks_planner.perception.colours import COLOURS, rgb_of
 from blocks_planner.perception.pose import UPRIGHT, Box, Pose, Quaternion
 from blocks_planner.structures.relations import Structure
 
-COLOURS = {
-    "red": "#d62728",
-    "orange": "#ff7f0e",
-    "yellow": "#f2d21b",
-    "green": "#2ca02c",
-    "cyan": "#17becf",
-    "blue": "#1f5fd6",
-    "purple": "#8a3fd1",
-    "magenta": "#d62fc0",
-    "pink": "#f78fb3",
-    "brown": "#8c564b",
-    "white": "#f2f2f2",
-    "grey": "#808080",
-    "gray": "#808080",
-    "black": "#1a1a1a",
-}
 TYPED_NORM, SAVED_NORM = 0.05, 1e-6
 """How far from 1 the length of a quaternion may be: as a person rounds it, and as we save it."""
 
@@ -44,8 +29,7 @@ def read_colour(value: Value) -> tuple[float, float, float]:
     if not re.fullmatch(r"#([0-9a-fA-F]{3}){1,2}", text):
         raise value.expected('a colour such as "#ff8800"')
     digits = text[1:] if len(text) == 7 else "".join(2 * digit for digit in text[1:])
-    red, green, blue = (byte / 255 for byte in bytes.fromhex(digits))
-    return red, green, blue
+    return rgb_of(f"#{digits}")
 
 
 def read_poses(values: Mapping[str, Value], scenario: Scenario) -> dict[str, Pose]:

@@ -1,141 +1,146 @@
-"""One pair of colour and depth images, and what it shows of a block or of a place."""
+"""One pair of colour and depth images over the table, and which pixels blocks have taken."""
 
-from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from blocks_planner.perception.colours import NO_BLOCK, Palette
-from blocks_planner.perception.cube import CORNERS, Array, crossing
-from blocks_planner.perception.fit import Cuboid, Patch
-from blocks_planner.perception.optics import Camera, rays_of
-from blocks_planner.perception.shape import Shape
+from blocks_planner.perception import segments
+from blocks_planner.perception.alignment import Sample
+from blocks_planner.perception.census import RING, Census
+from blocks_planner.perception.cube import Array, transform
+from blocks_planner.perception.optics import Camera, slopes_of
+from blocks_planner.perception.pose import Vector
+from blocks_planner.perception.shape import Cuboid
+from blocks_planner.perception.watch import SHIFT, tiles_of
 
-LEAST_PIXELS, MOST_PIXELS = 12, 600
-"""Fewer pixels than the first could be noise. Beyond the second, a fit uses a sample."""
-TABLE = 0.15
-"""Whatever is lower than this share of the thinnest block is the table, whatever its colour."""
-CLUSTERS = 4
-"""How many things of a block's colour are looked at, from the largest down."""
-CLUSTER = 1.6
-"""A cluster's radius in block spans: wide, so that part of a larger thing does not pass."""
-BLUR = 0.5
-"""The standard deviation of an outline, in pixels."""
-ON_BLOCK = 0.9
-"""Spans from a block's centre within which all of its surface lies."""
-SEEDS = 64
-"""About how many points are tried as the middle of a cluster. Each pair of them is measured."""
-DEPTH_STEP = 4
-"""Standard deviations of depth from which two points lie on different surfaces."""
+Pixels = NDArray[np.intc]
+"""Indices into the flattened image."""
+
+LEAST_PIXELS = 16
+"""Fewer could be noise."""
+MOST_POINTS, MOST_RIM = 180, 100
+"""A fit uses no more of a segment's pixels, and of those along its outline."""
+RAISED = 0.3
+"""Whatever is lower than this share of the thinnest block is the table."""
+STEP = 5
+"""Standard deviations of depth from which two neighbours lie on different things."""
+TOP_SHARE = 0.15
+"""A block's top shows if this share of its pixels is that high."""
+SHADE = 0.65
+"""About how bright a side is beside a top, under light from above."""
+ROUNDING = 0.003
+"""Metres over which a depth camera rounds an edge off."""
 
 
-class Census(NamedTuple):
-    """Of the pixels that a box would fill, the shares that show the block itself, another block
-    in front of it, and something behind it. The rest are behind the arm or have no depth."""
+class Segment(NamedTuple):
+    """Pixels that hang together, and the ``label`` that they have in their frame."""
 
-    own: float
-    blocked: float
-    through: float
+    label: int
+    pixels: Pixels
 
 
 class Frame:
-    """``depth`` is in metres along the optical axis, and NaN where there is none."""
+    """``camera`` is posed in the table's frame. ``depth`` is in metres, give or take ``noise``.
+
+    ``sources`` gives each pixel's colour pixel. Lengths count as equal within ``margin``. Only
+    segments that reach into the ``changed`` tiles are listed.
+    """
 
     def __init__(
         self,
         camera: Camera,
         colour: NDArray[np.uint8],
+        sources: Pixels,
         depth: NDArray[np.float32],
-        palette: Palette,
-        shapes: Sequence[Shape],
         noise: float,
+        thinnest: float,
     ) -> None:
-        self._camera, self._colour, self._depth, self._palette = camera, colour, depth, palette
-        self._shapes, self._noise = shapes, noise
-        self._rays, self._eye = rays_of(camera), np.array(camera.pose.position)
-        table = TABLE * min(shape.thinnest for shape in shapes)
-        raised = self._raised = depth * self._rays[..., 2] > table - self._eye[2]
-        raised[[0, -1]] = raised[:, [0, -1]] = False  # so that every pixel has four neighbours
-        self._beside = np.array([[-1], [1], [-camera.width], [camera.width]])
-        self._pixels, self._labels = self._coloured(np.flatnonzero(raised))
+        self.camera, self.noise, self.margin = camera, noise, 2 * noise
+        self._colour, self._sources, self._depth = colour.reshape(-1, 3), sources, depth
+        self.changed = np.ones(tiles_of(depth), bool)
+        self._slopes = slopes_of(camera).reshape(-1, 2)
+        self._pose = transform(camera.pose)[:3]
+        self.labels = np.empty(depth.size, np.intc)
+        self.taken = np.zeros(depth.size, np.uint8)
+        self._lowest = RAISED * thinnest - camera.pose.position[2]
 
-    def patches(self, block: int, near: Array | None) -> Iterator[Patch]:
-        """The clusters of this block's colour: that about ``near`` first, and then by size."""
-        pixels = self._pixels[self._labels == block]
-        rays = self._rays.reshape(-1, 3).take(pixels, axis=0)
-        points = self._eye + rays * self._depth.take(pixels)[:, None]
-        untried, span = points, self._shapes[block].span
-        for _ in range(CLUSTERS):
-            if len(untried) < LEAST_PIXELS:
-                return
-            if near is None or _within(points, near, ON_BLOCK * span).sum() < LEAST_PIXELS:
-                sample = untried[:: len(untried) // SEEDS + 1]
-                close = _within(sample[:, None], sample, span)
-                near = sample[close[close.sum(axis=1).argmax()]].mean(axis=0)
-            inside = _within(points, near, CLUSTER * span)
-            if inside.sum() >= LEAST_PIXELS:
-                yield self._patch(block, pixels[inside])
-            untried, near = untried[~_within(untried, near, CLUSTER * span)], None
+    def segments(self, by_colour: bool) -> list[Segment]:
+        """What stands on the table and is not taken, parted by depth and perhaps by colour."""
+        labels, up = self.labels, self._pose[2]
+        segments.mark_raised(self._depth, self._slopes, up, self._lowest, self.taken, labels)
+        pixels, ends = np.empty_like(labels), np.empty(len(labels) // LEAST_PIXELS + 1, np.intc)
+        count = segments.grow(
+            self._depth, self._colour, self._sources, by_colour, STEP * self.noise, LEAST_PIXELS,
+            self.changed.view(np.uint8), SHIFT, labels, pixels, ends,
+        )  # fmt: skip
+        found = (Segment(n + 1, pixels[ends[n] : ends[n + 1]]) for n in range(count))
+        return sorted(found, key=lambda segment: -len(segment.pixels))
 
-    def census(self, block: int, box: Cuboid) -> Census:
-        """What is seen where ``box`` would be, leaving out a pixel's width along its outline."""
-        shape = self._shapes[block]
-        window = self._camera.window(box.centre + shape.edges * CORNERS @ box.axes.T)
-        eye = (self._eye - box.centre) @ box.axes
-        half = shape.half - BLUR * float(np.linalg.norm(eye)) / self._camera.focal[0]
-        rays = box.axes.T @ self._rays[window].reshape(-1, 3).T
-        entry, leave = crossing(eye[:, None], rays, half[:, None], axis=0)
-        hit = entry < leave
-        if not hit.any():
-            return Census(0.0, 0.0, 0.0)
-        behind = self._depth[window].ravel()[hit] - entry[hit]
-        labels = self._palette.label(self._colour[window]).ravel()[hit]
-        margin = DEPTH_STEP * self._noise
-        own = (labels == block) & (np.abs(behind) <= margin)
-        blocked = (labels != block) & (labels != NO_BLOCK) & (behind <= margin)
-        return Census(*np.mean([own, blocked, behind > margin], axis=1).tolist())
+    def free(self, pixels: Pixels) -> Pixels:
+        """Those that no block has taken."""
+        return pixels[self.taken.take(pixels) == 0]
 
-    def _coloured(self, pixels: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.int8]]:
-        """Those of ``pixels`` that have a block's colour, and their labels.
+    def points(self, pixels: Pixels) -> Array:
+        """What the pixels show, in the table's frame."""
+        return self._pose[:, 3] + self._rays(pixels) * self._depth.take(pixels)[:, None]
 
-        Where two colours meet, a lens mixes a third. So stripes under three pixels wide are left
-        out: a pixel must be, or adjoin, one whose four neighbours have its colour.
-        """
-        pixels = pixels[self._label(pixels) != NO_BLOCK]
-        labels, beside = self._label(pixels), pixels + self._beside
-        inner = (self._label(beside) == labels).all(axis=0)
-        solid = np.zeros(self._depth.size, bool)
-        solid[pixels[inner]] = solid[beside[:, inner]] = True
-        return pixels[solid[pixels]], labels[solid[pixels]]
+    def pitch(self, pixels: Pixels) -> float:
+        """The width of a pixel on what they show, in metres."""
+        return self._depth.item(pixels[len(pixels) // 2]) / self.camera.focal[0]
 
-    def _patch(self, block: int, pixels: NDArray[np.intp]) -> Patch:
-        rays, depth = self._rays.reshape(-1, 3), self._depth.take(pixels)
-        shape, beside = self._shapes[block], pixels + self._beside
-        farther = self._depth.take(beside) - depth
-        # The table may have the block's colour, so a step down to it is a border too.
-        border = (self._label(beside) != block) | (
-            (farther > shape.thinnest / 2) & ~self._raised.take(beside)
+    def colour(self, pixels: Pixels) -> Vector:
+        """Their median red, green and blue, from 0 to 1."""
+        sources = self._sources.take(pixels[:: len(pixels) // 50 + 1])
+        some = np.sort(self._colour.take(sources, axis=0), axis=0)
+        red, green, blue = some[len(some) // 2].tolist()
+        return red / 255, green / 255, blue / 255
+
+    def paint(self, box: Cuboid, pixels: Pixels) -> Vector:
+        """The colour of the ``pixels`` of a block as its top has it, or would have."""
+        some = pixels[:: len(pixels) // 100 + 1]
+        on_top = self.points(some)[:, 2] > box.top - self.noise
+        if not box.level or on_top.mean() > TOP_SHARE:
+            return self.colour(some[on_top] if box.level else some)
+        red, green, blue = colour = self.colour(some)
+        gain = 1 / max(SHADE, *colour)
+        return red * gain, green * gain, blue * gain
+
+    def sample(self, pixels: Pixels) -> Sample:
+        """What a box is fitted to. The pixels must be of one segment."""
+        pitch = self.pitch(pixels)
+        border, reach = np.empty((4 * len(pixels), 3), np.intc), max(1, round(ROUNDING / pitch))
+        count = segments.outline(
+            self._depth, self.labels, self.taken, pixels, self.margin, reach, border
         )
-        inner, outer = np.nonzero(border)[1], beside[border]
-        # Only where the neighbour is farther away is the border sure to be the block's own edge.
-        edge = farther[border] > DEPTH_STEP * self._noise
-        ends = pixels[inner], np.where(edge, outer, pixels[inner])
-        between = rays.take(ends, axis=0).mean(axis=0)
-        stride = len(pixels) // MOST_PIXELS + 1
-        return Patch(
-            np.column_stack([rays.take(pixels[::stride], axis=0), depth[::stride]]),
-            np.column_stack([between[::stride], edge[::stride]]),
-            self._eye,
-            shape,
-            self._noise,
-            max(BLUR * float(depth.mean()) / self._camera.focal[0], self._noise / 2),
+        some, border = _spread(pixels, MOST_POINTS), _spread(border[:count], MOST_RIM).T
+        points, rim = np.empty((len(some), 4)), np.empty((border.shape[1], 7))
+        points[:, :3], points[:, 3] = self._rays(some), self._depth.take(some)
+        inner, outer, rim[:, 3:6] = self._rays(border)
+        rim[:, :3], rim[:, 6] = (inner + outer) / 2, self._depth.take(border[2])
+        blur = max(pitch / 2, 0.6 * self.noise)
+        return Sample(points, rim, self.camera.pose.position, self.noise, blur)
+
+    def census(self, box: Cuboid) -> Census:
+        """What the depth shows in and around ``box``."""
+        window = self.camera.window(box.corners(RING * self.margin))
+        return Census(
+            self._depth, self._slopes, window, self._pose, box.matrix, box.lying.half, self.margin
         )
 
-    def _label(self, pixels: NDArray[np.intp]) -> NDArray[np.int8]:
-        return self._palette.label(self._colour.reshape(-1, 3).take(pixels, axis=0))
+    def shows(self, box: Cuboid) -> bool:
+        """Whether the middle of ``box`` is in the image."""
+        x, y = self.camera.project([box.position])[0].tolist()
+        return 0 <= x < self.camera.width and 0 <= y < self.camera.height
+
+    def sides(self, box: Cuboid, touching: Pixels) -> float:
+        """Along how many sides of ``box`` those of a census's pixels lie that show no block."""
+        free, band = self.free(touching), box.lying.width * (RING - 1) * self.margin
+        return len(free) * self.pitch(free) ** 2 / band if len(free) else 0.0
+
+    def _rays(self, pixels: Pixels) -> Array:
+        return self._slopes.take(pixels, axis=0) @ self._pose[:, :2].T + self._pose[:, 2]
 
 
-def _within(points: Array, centre: Array, distance: float) -> NDArray[np.bool_]:
-    offsets = points - centre
-    return np.einsum("...i,...i", offsets, offsets) < distance**2
+def _spread(rows: Pixels, most: int) -> Pixels:
+    return rows if len(rows) <= most else rows.take(np.arange(most) * len(rows) // most, axis=0)

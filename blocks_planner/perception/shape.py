@@ -1,85 +1,117 @@
-"""What a fit knows of a block beforehand: its edges, how it may lie and at which heights."""
+"""A box at some pose, and the ways in which a block of known edges can lie."""
 
 import math
-from bisect import bisect
-from collections.abc import Collection
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import product
 
 import numpy as np
 
 from blocks_planner.perception.cube import (
+    CORNERS,
+    SAME_EDGE,
     SYMMETRIES,
     Array,
     about_z,
     from_rpy,
+    penetration,
+    quaternion,
     radius,
     relabel,
     rotation,
-    symmetries,
 )
-from blocks_planner.perception.pose import Vector
+from blocks_planner.perception.pose import Box, Pose, Vector
 
-TALLEST = 2.0
-"""Metres. No tower is higher."""
-LEVEL_STEP = 1e-4
-"""Metres to which the heights of towers are rounded, which bounds their number."""
-_YAWS = [rotation(about_z(k * math.pi / 8)) for k in range(4)]
-_TUMBLES = [
-    rotation(from_rpy(roll, 0.0, k * math.pi / 4))
-    for roll, turns in ((math.pi / 8, 8), (math.pi / 4, 4))
-    for k in range(turns)
+OVERLAP = 0.25
+"""No block reaches this share of its thinnest edge into another."""
+YAW_STEP, TUMBLED_YAW_STEP = math.radians(15), math.radians(22.5)
+TILTS = [
+    (tilt * math.cos(way), tilt * math.sin(way))
+    for tilt, way in product(np.radians([20, 40]), np.radians(range(0, 360, 60)))
 ]
+"""The rolls and pitches that a fit starts from. Any orientation is within 20° of a start."""
 
 
-class Shape:
-    """A box with these ``edges``, among blocks with the edges in ``company``.
+class Lying:
+    """A block with these ``edges``, on one of its faces.
 
-    ``width`` is its middle edge, and ``span`` the edge of a cube with the same diagonal. ``level``
-    and ``tumbled`` are axes to start a fit from, one near each way in which it can lie. It is
-    ``uniform`` if all are equal cubes, of which none overhangs another by much.
+    ``naming`` turns the axes of the lying box, whose third is up, into the block's own.
+    ``level`` and ``tumbled`` are the matrices that a fit starts from.
     """
 
-    def __init__(self, edges: Vector, company: Collection[Vector]) -> None:
-        self.edges, self.half = edges, np.divide(edges, 2)
+    def __init__(self, edges: Vector, naming: Array) -> None:
+        self.edges, self.naming = edges, naming
+        self.half = np.abs(naming) @ edges / 2
+        self.height = 2 * float(self.half[2])
+        self.upright = abs(self.height - edges[2]) <= SAME_EDGE
         self.thinnest, self.width, _ = sorted(edges)
-        self.uniform = len(set(edges).union(*company)) == 1
         self.radius = radius(edges)
-        self.span = 2 * self.radius / math.sqrt(3)
-        self._levels = _levels(frozenset(height for _, _, height in company))
-        namings = _namings(edges)
-        self.level = np.array([yaw @ naming for naming in namings for yaw in _YAWS])
-        self.tumbled = np.array([tumble @ naming for naming in namings for tumble in _TUMBLES])
-
-    def rise(self, underside: float) -> float:
-        """From that height up to the nearest one on which a block could rest."""
-        above = bisect(self._levels, underside, 1, len(self._levels) - 1)
-        low, high = self._levels[above - 1] - underside, self._levels[above] - underside
-        return low if -low < high else high
-
-    def laid_flat(self, axes: Array) -> Array:
-        """``axes`` with their tilt taken out, and the third one up if the edges allow that."""
-        nearest = relabel(axes, np.eye(3))
-        yaw = rotation(about_z(math.atan2(nearest[1, 0], nearest[0, 0])))
-        options = (nearest.T @ axes).round() @ symmetries(self.edges)
-        return yaw @ options[np.argmax(2 * options[:, 2, 2] + options[:, 0, 0])]
+        period = math.pi / 2 if abs(self.half[0] - self.half[1]) < SAME_EDGE / 2 else math.pi
+        self.level = _starts([(0.0, 0.0)], np.arange(0, period - 0.01, YAW_STEP))
+        self.tumbled = _starts(TILTS, np.arange(0, period - 0.01, TUMBLED_YAW_STEP))
 
 
-def _namings(edges: Vector) -> list[Array]:
-    """One turn for each different way to lay the edges along the axes, upright ones first."""
-    namings: list[Array] = []
-    for turn in sorted(SYMMETRIES, key=lambda turn: (-turn[2, 2], -turn[0, 0])):
-        alike = (kept @ symmetry for kept in namings for symmetry in symmetries(edges))
-        if not any(np.array_equal(turn, other) for other in alike):
-            namings.append(turn)
-    return namings
+class Cuboid:
+    """``matrix`` is [axes | centre] of a ``lying`` box, in the table's frame. It is not changed.
+
+    ``bottom`` and ``top`` are the heights of its lowest and its highest corner. It is ``level`` if
+    it lies exactly on a face.
+    """
+
+    def __init__(self, matrix: Array, lying: Lying) -> None:
+        self.matrix, self.lying = matrix, lying
+        (_, _, _, x), (_, _, _, y), (i, j, k, z) = matrix.tolist()
+        a, b, c = lying.half.tolist()
+        rise = abs(i) * a + abs(j) * b + abs(k) * c
+        self.position: Vector = x, y, z
+        self.bottom, self.top, self.level = z - rise, z + rise, not (i or j)
+
+    @cached_property
+    def box(self) -> Box:
+        """The same solid, with its axes along the block's edges in their order."""
+        axes = self.matrix[:, :3] @ self.lying.naming
+        return Box(Pose(self.position, quaternion(axes)), self.lying.edges)
+
+    def corners(self, margin: float = 0.0) -> Array:
+        """Those of a box that is larger by ``margin`` all round, in the order of ``CORNERS``."""
+        return (2 * (self.lying.half + margin) * CORNERS) @ self.matrix[:, :3].T + self.position
+
+    def overlaps(self, other: "Cuboid") -> bool:
+        """Whether the two reach so far into each other that both cannot be there."""
+        a, b = self.lying, other.lying
+        if math.dist(self.position, other.position) > (1 - OVERLAP) * (a.radius + b.radius):
+            return False
+        depth = OVERLAP * min(a.thinnest, b.thinnest)
+        abreast = min(self.top, other.top) - max(self.bottom, other.bottom) > depth
+        return abreast and penetration(self.box, other.box) > depth
+
+    def moved(self, shift: Array | Vector) -> "Cuboid":
+        """A copy that is shifted."""
+        matrix = self.matrix.copy()
+        matrix[:, 3] += shift
+        return Cuboid(matrix, self.lying)
+
+    def laid_flat(self) -> "Cuboid":
+        """A copy about the same centre, on the face that is most down."""
+        axes = relabel(self.matrix[:, :3], np.eye(3))
+        half = np.abs(axes.T @ self.matrix[:, :3]) @ self.lying.half
+        lying = min(lyings(self.lying.edges), key=lambda way: abs(way.half[2] - half[2]))
+        yaw = math.atan2(axes[1, 0], axes[0, 0])
+        yaw += math.pi / 2 * (abs(lying.half[0] - half[0]) > SAME_EDGE / 2)
+        return Cuboid(np.column_stack([rotation(about_z(yaw)), self.position]), lying)
 
 
-@lru_cache(8)
-def _levels(heights: frozenset[float]) -> list[float]:
-    """The table's height and that of every tower of such blocks, from the lowest up."""
-    steps = [max(round(height / LEVEL_STEP), 1) for height in heights]
-    levels = {0}
-    for level in range(round(TALLEST / LEVEL_STEP)):
-        if level in levels:
-            levels.update(level + step for step in steps)
-    return [level * LEVEL_STEP for level in sorted(levels)]
+@lru_cache(256)
+def lyings(edges: Vector) -> tuple[Lying, ...]:
+    """One for each height that the block can have, and first that with its third edge up."""
+    namings: dict[float, Array] = {}
+    for naming in sorted(SYMMETRIES, key=lambda turn: (-turn[2, 2], -turn[0, 0])):
+        height = float(np.abs(naming[2]) @ edges)
+        if all(abs(height - other) > SAME_EDGE for other in namings):
+            namings[height] = naming
+    return tuple(Lying(edges, naming) for naming in namings.values())
+
+
+def _starts(tilts: list[tuple[float, float]], yaws: Array) -> Array:
+    leans = np.array([rotation(from_rpy(roll, pitch, 0.0)) for roll, pitch in tilts])
+    turns = np.array([rotation(about_z(yaw)) for yaw in yaws])
+    return np.pad((turns[:, None] @ leans).reshape(-1, 3, 3), ((0, 0), (0, 0), (0, 1)))

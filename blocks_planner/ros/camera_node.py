@@ -1,11 +1,10 @@
 """camera_node: from an RGB-D camera's topics to ``block_poses``."""
 
-import json
 import math
 import re
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
@@ -13,40 +12,38 @@ from rclpy.node import Node
 from rclpy.qos import ReliabilityPolicy
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
 
 from blocks_planner.control.camera import Images, Perceiver
 from blocks_planner.control.world_model import STALE_POSES
-from blocks_planner.document import Value, parse_document
+from blocks_planner.episode.parameter_text import read_colours, read_sizes
 from blocks_planner.episode.scenario_file import load_scenario
-from blocks_planner.episode.scenario_scene import read_colour
-from blocks_planner.episode.scenario_start import EDGES, read_size
+from blocks_planner.episode.scenario_start import EDGES
 from blocks_planner.errors import InputError, unknown
 from blocks_planner.motion.profile import load_arm
 from blocks_planner.motion.table import EXTENT
-from blocks_planner.names import Names
 from blocks_planner.perception.cube import unit
 from blocks_planner.perception.detector import DEPTH_NOISE, Detector
-from blocks_planner.perception.optics import rays_of
-from blocks_planner.perception.pose import DEFAULT_BLOCK_SIZE, Pose, Vector
+from blocks_planner.perception.overlay import overlay
+from blocks_planner.perception.pose import DEFAULT_BLOCK_SIZE, Pose
+from blocks_planner.perception.table import check_table
 from blocks_planner.ros import images
 from blocks_planner.ros.adapter import Adapter
 from blocks_planner.ros.conversions import seconds
 from blocks_planner.ros.health import Problem, every
-from blocks_planner.ros.images import COLOUR, DEPTH, INFO, QUEUE, SIMULATED_FRAME
+from blocks_planner.ros.images import COLOUR, DEPTH, INFO, PICTURE, QUEUE, SIMULATED_FRAME
 from blocks_planner.ros.parameters import arm_name, bounded, parameter
 from blocks_planner.ros.task import scenario_of
 from blocks_planner.ros.topics import sensed
 from blocks_planner.sim.camera import overlooking
 from blocks_planner.sim.layout import palette
 
-TABLE_SHARE, TABLE_GAP = 0.04, 0.01
-"""This share of an image must lie within this many metres of z = 0, or the pose is wrong."""
-
 
 class CameraAdapter(Adapter):
     """Pairs colour and depth whose stamps are within ``skew`` seconds, and finds the blocks.
 
-    Without a ``pose`` it takes only the simulator's images, whose pose is ``simulated``.
+    Without a ``pose`` it takes only the simulator's images, whose pose is ``simulated``. ``unit``
+    is that of the depth in metres, if it is not the usual one of its encoding.
     """
 
     def __init__(
@@ -57,9 +54,12 @@ class CameraAdapter(Adapter):
         simulated: Pose | None,
         rectified: bool,
         skew: float,
+        unit: float | None = None,
     ) -> None:
         super().__init__(node, Perceiver(detector))
         self._pose, self._simulated, self._rectified, self._skew = pose, simulated, rectified, skew
+        self._detector, self._unit = detector, unit
+        self._picture = node.create_publisher(Image, PICTURE, 1)
         self._info: CameraInfo | None = None
         self._waiting: dict[str, deque[Image]] = {n: deque(maxlen=QUEUE) for n in (COLOUR, DEPTH)}
         self._heard = dict.fromkeys(self._waiting, -math.inf)
@@ -107,12 +107,13 @@ class CameraAdapter(Adapter):
             else:
                 self._refusal = ""
                 self.feed(frame)
+                self._draw(frame, colour.header)
 
     def _images(self, colour: Image, depth: Image, info: CameraInfo) -> Images:
         frames = [message.header.frame_id.lstrip("/") for message in (colour, depth, info)]
         pose = self._pose or (self._simulated if frames[0] == SIMULATED_FRAME else None)
         if pose is None:
-            raise InputError("a real camera needs the parameters camera_pose and colours")
+            raise InputError("a real camera needs the parameters camera_pose, and colours or kinds")
         camera = images.camera_of(info, pose, self._rectified)
         sizes = [f"{m.width}x{m.height}" for m in (colour, depth, camera)]
         if len(set(sizes)) > 1 or len(set(frames) - {""}) > 1:
@@ -121,14 +122,14 @@ class CameraAdapter(Adapter):
                 "colour is {}, depth {} and camera_info {}; ".format(*found)
                 + "give the depth that the driver has aligned to the colour camera"
             )
-        frame = Images(_stamp(colour), camera, images.colour_of(colour), images.depth_of(depth))
-        heights = pose.position[2] + frame.depth[::8, ::8] * rays_of(camera)[::8, ::8, 2]
-        if np.mean(np.abs(heights) < TABLE_GAP) < TABLE_SHARE:
-            raise InputError(
-                "the images show no table at z = 0; is the view clear, and is camera_pose that "
-                "of the optical frame (x right, y down, z forward)?"
-            )
-        return frame
+        metres = images.depth_of(depth, self._unit)
+        check_table(camera, metres)
+        return Images(_stamp(colour), camera, images.colour_of(colour), metres)
+
+    def _draw(self, frame: Images, header: Header) -> None:
+        if self._picture.get_subscription_count():
+            picture = overlay(frame.camera, frame.colour, self._detector.detections)
+            self._picture.publish(images.to_image(np.asarray(picture), "rgb8", header))
 
     def _problems(self) -> Iterable[Problem]:
         recent = time.monotonic() - 2 * STALE_POSES
@@ -151,11 +152,18 @@ def build(node: Node) -> Adapter:
     colours = read_colours(parameter(node, "colours", "", "such as A=red, B=#2277ff"))
     pose = read_pose(parameter(node, "camera_pose", "", "x y z qx qy qz qw of the optical frame"))
     sizes = read_sizes(parameter(node, "sizes", "", "such as plank=0.12x0.04x0.02, small=0.03"))
+    kinds = read_sizes(parameter(node, "kinds", "", "such as large=0.038, small=0.025"), "kinds")
+    unit = parameter(node, "depth_unit", 0.0, "in metres; by default 0.001, or 1 for 32FC1")
+    if not 0 <= unit <= 1:
+        raise InputError(f"the parameter depth_unit is in metres, at most 1, and not {unit}")
     named = scenario_of(node)
     size = DEFAULT_BLOCK_SIZE
-    if named or not colours:
+    if not kinds and (named or not colours):
         if pose and not named:
-            raise InputError("name the blocks with the parameter colours, as in A=red, B=#2277ff")
+            raise InputError(
+                "name the blocks with the parameter colours, as in A=red, B=#2277ff, "
+                "or give their sizes with the parameter kinds, as in large=0.038"
+            )
         scenario = named or load_scenario("sussman")
         colours, size = colours or palette(scenario.blocks, scenario.colours), scenario.block_size
         sizes = {name: scenario.sizes[name] for name in colours if name in scenario.sizes} | sizes
@@ -166,6 +174,7 @@ def build(node: Node) -> Adapter:
         bounded(node, "block_size", size, EDGES[1], "the edge of a block, in metres"),
         bounded(node, "depth_noise", DEPTH_NOISE, 0.02, "its standard deviation, in metres"),
         sizes,
+        kinds.values(),
     )
     return CameraAdapter(
         node,
@@ -174,22 +183,8 @@ def build(node: Node) -> Adapter:
         None if pose else overlooking(load_arm(arm_name(node))).pose,
         parameter(node, "rectified", False, "whether the images are free of distortion"),
         bounded(node, "max_skew", 0.02, 1, "seconds between the stamps of colour and depth"),
+        unit or None,
     )
-
-
-def read_colours(text: str) -> dict[str, Vector]:
-    """``A=red, B=#2277ff``. Spaces or semicolons may part the blocks, and a colon stand for =."""
-    return _by_block(text, "colour", lambda colour: read_colour(_value(colour, "colour")))
-
-
-def read_sizes(text: str) -> dict[str, Vector]:
-    """``plank=0.12x0.04x0.02, small=0.03``, in metres, and parted as the colours are."""
-
-    def read(size: str) -> Vector:
-        edges = re.split("[x×]", size.lower())
-        return read_size(_value(edges if len(edges) > 1 else size, "size"))
-
-    return _by_block(text, "size", read)
 
 
 def read_pose(text: str) -> Pose | None:
@@ -205,24 +200,6 @@ def read_pose(text: str) -> Pose | None:
     if not math.isclose(math.hypot(i, j, k, w), 1, abs_tol=0.02):
         raise InputError("the parameter camera_pose must end in a unit quaternion, qx qy qz qw")
     return Pose((x, y, z), unit((i, j, k, w)))
-
-
-def _by_block(text: str, what: str, read: Callable[[str], Vector]) -> dict[str, Vector]:
-    names, values = Names(), {}
-    for entry in filter(None, re.split(r"[\s,;]+", re.sub(r"\s*[=:]\s*", "=", text))):
-        name, _, value = entry.partition("=")
-        try:
-            if not value:
-                raise InputError(f"each entry must be NAME={what.upper()}")
-            names.declare(_value(name, "a name"))
-            values[name] = read(value)
-        except InputError as error:
-            raise InputError(f"the parameter {what}s, at '{entry[:60]}': {error.cause}") from None
-    return values
-
-
-def _value(data: str | list[str], label: str) -> Value:
-    return parse_document(json.dumps(data))._replace(label=label)
 
 
 def _stamp(image: Image) -> float:

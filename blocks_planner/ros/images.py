@@ -13,11 +13,13 @@ from std_msgs.msg import Header
 from blocks_planner.control.camera import Images
 from blocks_planner.control.messages import Message
 from blocks_planner.errors import InputError, unknown
+from blocks_planner.perception.image_files import in_metres
 from blocks_planner.perception.optics import Camera
 from blocks_planner.perception.pose import Pose
 from blocks_planner.ros.conversions import to_time
 
 COLOUR, DEPTH, INFO = "camera/color/image_raw", "camera/depth/image_raw", "camera/color/camera_info"
+PICTURE = "camera/blocks/image"
 SIMULATED_FRAME = "sim_camera_optical_frame"
 FRAME_GAP = 0.25
 """The simulator's longest pause. Fast DDS resends a lost piece of an image only with the next."""
@@ -26,8 +28,8 @@ QUEUE = 8
 MAX_PIXELS = 4096 * 3072
 _CHANNELS = {"rgb8": (3, 1), "bgr8": (3, -1), "rgba8": (4, 1), "bgra8": (4, -1)}
 """For each encoding, the bytes in a pixel and the direction from red to blue."""
-_DEPTHS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
-"""For each encoding, the type of a pixel and its unit in metres."""
+_DEPTHS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
+"""For each encoding, the type of a pixel."""
 _MODELS = ("plumb_bob", "rational_polynomial")
 
 
@@ -39,14 +41,11 @@ def colour_of(image: Image) -> NDArray[np.uint8]:
     return np.ascontiguousarray(_pixels(image, "u1", channels)[..., :3][..., ::direction])
 
 
-def depth_of(image: Image) -> NDArray[np.float32]:
-    """Metres. Cameras mark a pixel without depth as zero, infinite or NaN; here it is NaN."""
+def depth_of(image: Image, unit: float | None = None) -> NDArray[np.float32]:
+    """Metres, or NaN for none. Without a ``unit``, integers are millimetres."""
     if image.encoding not in _DEPTHS:
         raise InputError(unknown("depth encoding", image.encoding[:40], _DEPTHS))
-    kind, unit = _DEPTHS[image.encoding]
-    depth = _pixels(image, kind, 1)[..., 0] * np.float32(unit)
-    depth[(depth <= 0) | (depth == np.inf)] = np.nan
-    return depth
+    return in_metres(_pixels(image, _DEPTHS[image.encoding], 1)[..., 0], unit)
 
 
 def camera_of(info: CameraInfo, pose: Pose, rectified: bool = False) -> Camera:
@@ -70,22 +69,23 @@ def camera_of(info: CameraInfo, pose: Pose, rectified: bool = False) -> Camera:
 def to_messages(images: Images, frame: str = SIMULATED_FRAME) -> dict[str, Any]:
     """By topic, as a driver gives them: rgb8, millimetres, and the calibration."""
     camera = images.camera
-    common = {
-        "header": Header(stamp=to_time(images.stamp), frame_id=frame),
-        "width": camera.width,
-        "height": camera.height,
-    }
-
-    def image(encoding: str, pixels: NDArray[Any]) -> Image:
-        data = array.array("B", pixels.tobytes())
-        return Image(encoding=encoding, step=pixels[0].nbytes, data=data, **common)
-
+    header = Header(stamp=to_time(images.stamp), frame_id=frame)
+    common = {"header": header, "width": camera.width, "height": camera.height}
     (fx, fy), (cx, cy) = camera.focal, camera.centre
     matrix = np.array([[fx, 0, cx, 0], [0, fy, cy, 0], [0, 0, 1, 0]], dtype=float)
     info = CameraInfo(k=matrix[:, :3].ravel(), r=np.eye(3).ravel(), p=matrix.ravel(), **common)
     info.distortion_model, info.d = "rational_polynomial", [*camera.distortion, *[0.0] * 8][:8]
     millimetres = np.rint(1000 * np.fmax(images.depth, 0)).astype("<u2")
-    return {INFO: info, COLOUR: image("rgb8", images.colour), DEPTH: image("16UC1", millimetres)}
+    colour, depth = to_image(images.colour, "rgb8", header), to_image(millimetres, "16UC1", header)
+    return {INFO: info, COLOUR: colour, DEPTH: depth}
+
+
+def to_image(pixels: NDArray[Any], encoding: str, header: Header) -> Image:
+    """Rows and columns of pixels, which must be of that ``encoding``."""
+    height, width = pixels.shape[:2]
+    image = Image(header=header, encoding=encoding, height=height, width=width)
+    image.step, image.data = pixels[0].nbytes, array.array("B", pixels.tobytes())
+    return image
 
 
 class ImagePublisher:

@@ -31,11 +31,17 @@ def test_a_bridge_is_built_from_images_alone():
     assert (report.status, report.strikes) == ("goal_reached", 0)
 
 
-def test_only_a_camera_minds_the_colours():
+@pytest.mark.parametrize("paint", [(0.8, 0.1, 0.1), (0.95, 0.95, 0.95)], ids=["red", "white"])
+def test_alike_blocks_keep_the_names_that_they_start_with(paint):
     arm = load_arm()
-    scenario = load_scenario("sussman")._replace(colours={"A": (0, 0, 1), "B": (0, 0, 0.5)})
+    scenario = load_scenario("sussman")._replace(colours=dict.fromkeys("ABC", paint))
+    perception = perception_of("camera", scenario, arm)
+    report = Episode(scenario, Settings(arm), perception=perception).run()
+    assert (report.status, report.strikes) == ("goal_reached", 0)
+
+
+def test_a_perception_is_chosen_by_name():
+    arm, scenario = load_arm(), load_scenario("sussman")
     assert perception_of("poses", scenario, arm) == Perception()
-    with pytest.raises(InputError, match="cannot tell A from"):
-        perception_of("camera", scenario, arm)
     with pytest.raises(InputError, match="did you mean 'camera'"):
         perception_of("camra", scenario, arm)

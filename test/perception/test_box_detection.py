@@ -8,7 +8,6 @@ from blocks_planner.perception.cube import about_z, from_rpy, half_height, unit
 from blocks_planner.perception.detector import Detector
 from blocks_planner.perception.pose import Box, Pose
 from blocks_planner.perception.scene import ground
-from blocks_planner.perception.shape import Shape
 
 PLANK, DISC, BRICK = (0.12, 0.04, 0.02), (0.06, 0.06, 0.025), (0.03, 0.04, 0.06)
 SIZES = {"A": PLANK, "D": DISC, "G": BRICK, "I": (0.03, 0.03, 0.03)}
@@ -64,9 +63,3 @@ def test_a_cube_does_not_pass_for_the_plank_of_its_colour():
     stage = studio("default")
     stage.arrange(tower("A", 0.42, 0.0, 0.3))
     assert Detector(COLOURS, SIZE, sizes=SIZES).detect(*stage.shoot()) == {}
-
-
-def test_a_block_rests_on_the_table_or_on_any_tower_of_the_others():
-    shape = Shape(PLANK, [DISC, (SIZE, SIZE, SIZE)])
-    rises = [shape.rise(height) for height in (-0.003, 0.026, 0.048, 0.064)]
-    assert rises == pytest.approx([0.003, -0.001, 0.002, 0.001])

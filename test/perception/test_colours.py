@@ -2,32 +2,33 @@ import numpy as np
 import pytest
 
 from blocks_planner.episode.tasks import block_names
-from blocks_planner.errors import InputError
-from blocks_planner.perception.colours import NO_BLOCK, Palette
+from blocks_planner.perception.colours import COLOURS, colour_name, difference, rgb_of
 from blocks_planner.sim.layout import palette
 
 
-@pytest.mark.parametrize("count", [1, 10, 24, 30])
-def test_each_block_keeps_its_label_in_the_shade(count):
-    colours = palette(block_names(count), {})
-    shades = np.linspace(0.4, 1, 7)[:, None, None] * list(colours.values())
-    assert (Palette(colours).label((255 * shades).astype(np.uint8)) == np.arange(count)).all()
+@pytest.mark.parametrize("count", [10, 30])
+def test_a_paint_in_the_shade_is_nearest_to_itself(count):
+    colours = list(palette(block_names(count), {}).values())
+    for colour in colours:
+        shaded = tuple(np.multiply(colour, 0.5))
+        assert min(colours, key=lambda other: difference(shaded, other)) == colour
 
 
-def test_greys_pale_colours_and_strange_hues_are_no_block():
-    pixels = np.array([(0, 0, 0), (128, 130, 126), (255, 255, 255), (250, 220, 220), (0, 200, 0)])
-    assert (Palette({"A": (0.9, 0.1, 0.1)}).label(pixels.astype(np.uint8)) == NO_BLOCK).all()
+def test_each_named_colour_has_its_own_name():
+    names = [name for name in COLOURS if name != "gray"]
+    assert [colour_name(rgb_of(COLOURS[name])) for name in names] == names
 
 
 @pytest.mark.parametrize(
-    ("colours", "words"),
+    ("code", "name"),
     [
-        ({"A": (1, 0, 0.05), "B": (0.5, 0.03, 0)}, "cannot tell A from B: their hues are 7°"),
-        ({"A": (1, 0, 0), "W": (0.95, 0.95, 0.95)}, "cannot tell W from the arm"),
-        ({"K": (0.1, 0, 0)}, "cannot tell K from the arm"),
-        (palette(block_names(31), {}), "1 to 30 blocks apart, not 31"),
+        ("#275e4e", "green"),
+        ("#0d527b", "blue"),
+        ("#821420", "red"),
+        ("#46306e", "purple"),
+        ("#26221f", "black"),
+        ("#e6e0d8", "white"),
     ],
 )
-def test_colours_that_cannot_be_told_apart_are_refused(colours, words):
-    with pytest.raises(InputError, match=words):
-        Palette(colours)
+def test_dull_paints_have_the_names_that_people_give_them(code, name):
+    assert colour_name(rgb_of(code)) == name

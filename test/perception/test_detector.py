@@ -2,15 +2,15 @@ import math
 
 import numpy as np
 import pytest
-from camera_scenes import COLOURS, SIZE, assert_near, studio, tower
+from camera_scenes import ASIDE, COLOURS, SIZE, assert_near, studio, tower
 from scipy.ndimage import gaussian_filter
 
-from blocks_planner.perception.cube import from_rpy, tilt_and_yaw, unit
+from blocks_planner.errors import InputError
+from blocks_planner.perception.cube import from_rpy, moved, tilt_and_yaw, unit
 from blocks_planner.perception.detector import Detector
 from blocks_planner.perception.optics import looking, rays_of
 from blocks_planner.perception.pose import Pose
 from blocks_planner.perception.scene import ground
-from blocks_planner.sim.camera import Renderer, noisy
 
 TOWERS = tower("ABCD", 0.42, 0.0, 0.4) | tower("EFG", 0.36, 0.2, 1.0) | tower("H", 0.36, -0.2)
 BEHIND = tower("J", 0.33, 0.0)
@@ -52,7 +52,7 @@ def test_any_orientation_anywhere_in_the_region(detector, stage, seed):
         )
         for name, angle in zip(COLOURS, np.linspace(-1.6, 1.6, 10), strict=True)
     }
-    assert_near(see(detector, stage, poses), poses)
+    assert_near(see(detector, stage, poses), poses, degrees=8)  # A slight tilt counts as none.
 
 
 def test_a_leaning_block_is_tilted_and_one_on_another_face_is_level(detector, stage):
@@ -117,20 +117,10 @@ def test_a_face_without_its_edges_is_not_trusted(detector, stage):
 
 @pytest.mark.parametrize("halves", [(0.035,) * 3, (0.013,) * 3, (0.02, 0.05, 0.02)])
 def test_other_things_of_a_blocks_colour_do_not_pass_for_it(detector, stage, halves):
-    stage.arrange({})
-    bullet = stage.world.bullet
-    look = bullet.createVisualShape(
-        bullet.GEOM_BOX, halfExtents=halves, rgbaColor=[*COLOURS["A"], 1]
-    )
-    decoy = bullet.createMultiBody(0, -1, look, (0.45, -0.15, halves[2]))
-    renderer = Renderer(stage.camera)
-    try:
-        for poses in ({}, tower("A", 0.42, 0.1)):
+    with stage.clutter(COLOURS["A"], ((0.48, -0.08, halves[2]), np.multiply(halves, 2))):
+        for poses in ({}, tower("A", 0.48, 0.08)):
             stage.arrange(poses)
-            images = noisy(*renderer.render(stage.world), stage.rng)
-            assert_near(detector.detect(stage.camera, *images), poses)
-    finally:
-        bullet.removeBody(decoy)
+            assert_near(detector.detect(*stage.shoot(ASIDE)), poses)
 
 
 def wooden(camera, colour, depth):
@@ -152,7 +142,11 @@ def holed(camera, colour, depth):
     return camera, colour, depth
 
 
-@pytest.mark.parametrize("flaw", [wooden, blurred, dim, holed])
+def misaligned(camera, colour, depth):
+    return camera, np.roll(colour, (4, -5), axis=(0, 1)), depth
+
+
+@pytest.mark.parametrize("flaw", [wooden, blurred, dim, holed, misaligned])
 def test_flaws_of_real_images(detector, stage, flaw):
     stage.arrange(TOWERS)
     assert_near(detector.detect(*flaw(*stage.shoot())), TOWERS, 0.003)
@@ -169,11 +163,28 @@ def test_another_camera_close_up_and_from_the_side(detector, stage):
     camera = stage.camera._replace(width=424, height=320, centre=(205.0, 170.0), pose=pose)
     camera = camera._replace(focal=(480.0, 470.0))
     stage.arrange(poses := tower("ABC", 0.42, 0.0, 0.2))
-    images = noisy(*Renderer(camera).render(stage.world), stage.rng)
-    assert_near(detector.detect(camera, *images), poses, 0.0015, 1)
+    assert_near(detector.detect(*stage.shoot(camera)), poses, 0.0015, 1)
 
 
 @pytest.mark.parametrize(("z", "found"), [(0.016, ["A"]), (0.003, [])])
 def test_a_fit_below_the_table_counts_as_unseen(detector, stage, z, found):
     stage.arrange({"A": Pose((0.42, 0.0, z))})
     assert list(detector.detect(*stage.shoot())) == found
+
+
+def test_an_error_in_the_cameras_pose_goes_into_the_poses_and_loses_no_block(detector, stage):
+    stage.arrange(TOWERS)
+    camera, colour, depth = stage.shoot()
+    error = Pose((0.01, 0.0, 0.015), from_rpy(0.02, -0.02, 0.0))
+    found = detector.detect(camera._replace(pose=moved(error, camera.pose)), colour, depth)
+    assert_near(found, {name: moved(error, pose) for name, pose in TOWERS.items()}, degrees=2)
+
+
+def test_images_of_the_wrong_kind_are_refused(detector, stage):
+    camera, colour, depth = stage.shoot()
+    with pytest.raises(InputError, match=r"depth of \(480, 640\), not .* \(240, 320\)"):
+        detector.detect(camera, colour, depth[::2, ::2])
+    with pytest.raises(InputError, match="floating-point metres, not uint8 and uint16"):
+        detector.detect(camera, colour, np.zeros(depth.shape, np.uint16))
+    with pytest.raises(InputError, match="colours, or the kinds"):
+        Detector()

@@ -6,7 +6,7 @@ import pytest
 
 pytest.importorskip("rclpy")
 
-from camera_scenes import assert_near, studio, tower
+from camera_scenes import ASIDE, assert_near, studio, tower
 from ros_harness import system
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, RegionOfInterest
@@ -14,18 +14,20 @@ from visualization_msgs.msg import MarkerArray
 
 from blocks_planner.control.camera import Images
 from blocks_planner.control.messages import Poses
+from blocks_planner.episode.parameter_text import read_colours, read_sizes
 from blocks_planner.errors import InputError
 from blocks_planner.perception.optics import Camera, looking
 from blocks_planner.perception.pose import Pose
 from blocks_planner.perception.scene import ground
-from blocks_planner.ros.camera_node import read_colours, read_pose, read_sizes
+from blocks_planner.ros.camera_node import read_pose
 from blocks_planner.ros.conversions import from_markers
 from blocks_planner.ros.drivers.nodes import camera_setup, setup_of
-from blocks_planner.ros.drivers.wiring import POSES
+from blocks_planner.ros.drivers.wiring import POSES, SEEN
 from blocks_planner.ros.images import (
     COLOUR,
     DEPTH,
     INFO,
+    PICTURE,
     camera_of,
     colour_of,
     depth_of,
@@ -166,6 +168,8 @@ def test_a_drivers_topics_become_block_poses(qos):
         ros.problem("depth 200x150 in 'depth_optical'", "aligned")
         stream.update(frame="optical", scale=1.2)
         ros.problem("no table at z = 0")
+        stream.update(scale=4)
+        ros.problem("another unit", "depth_unit")
         stream["skew"] = 30.05
         ros.problem("max_skew")
 
@@ -210,6 +214,43 @@ def test_a_profile_starts_it_on_a_realsenses_topics_and_the_bridge_takes_its_pos
         frame = from_markers(heard[-1], "base")
         assert_near(frame.poses, poses)
         assert frame.view.eye == pytest.approx((0.9, 0.2, 0.7))
+
+
+def test_a_profile_with_kinds_and_a_depth_unit_names_the_blocks_and_draws_them(tmp_path):
+    stage, poses = studio("default"), tower("A", 0.48, 0.0) | {"B": Pose((0.48, 0.08, 0.0125))}
+    stage.arrange(poses, {"B": (0.025,) * 3}, dict.fromkeys("AB", (0.1, 0.3, 0.8)))
+    camera, colour, depth = stage.shoot(ASIDE)
+    rpy = Rotation.from_quat(camera.pose.orientation).as_euler("xyz").tolist()
+    (profile := tmp_path / "arm.yaml").write_text(f"""
+        extends: default
+        ros:
+          blocks:
+            camera: {{colour: {COLOUR}, depth: {DEPTH}, info: {INFO}}}
+            kinds: {{large: 0.04, small: 0.025}}
+            depth_unit: 0.00025
+          cameras: {{optical: {{position: {list(camera.pose.position)}, rpy: {rpy}}}}}
+    """)
+    with system() as ros:
+        parameters, _ = camera_setup(str(profile))
+        ros.start("camera_node", remaps=[f"block_poses:={SEEN}"], **parameters)
+        ros.start("bridge_node", **setup_of(str(profile)).parameters)
+        heard, pictures = [], []
+        ros.node.create_subscription(MarkerArray, POSES, heard.append, RELIABLE)
+        ros.node.create_subscription(Image, PICTURE, pictures.append, RELIABLE)
+        samples = to_messages(Images(0, camera, colour, depth))
+        publishers = {name: ros.publisher(name, type(m)) for name, m in samples.items()}
+
+        def publish():
+            frame = Images(time.time(), camera, colour, 4 * depth)
+            for name, message in to_messages(frame, "optical").items():
+                publishers[name].publish(message)
+
+        ros.node.create_timer(0.1, publish)
+        ros.until(lambda: len(heard) > 2 and pictures)
+        frame = from_markers(heard[-1], "world")
+        assert frame.poses.keys() == {"blue1", "blue2"}
+        assert sorted(edges[0] for edges in frame.sizes.values()) == pytest.approx([0.025, 0.04])
+        assert 100 < np.count_nonzero(colour_of(pictures[-1]) != colour) < colour.size / 10
 
 
 def test_the_simulators_images_need_no_parameters():

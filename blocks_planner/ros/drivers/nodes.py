@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from blocks_planner.episode.scenario_file import load_scenario, scenario_path
 from blocks_planner.motion.profile import profile_fields, profile_path, profile_places
+from blocks_planner.perception.pose import DEFAULT_BLOCK_SIZE, Sizes
 from blocks_planner.ros.drivers.wiring import GRIPPER, JOINTS, POSES, SEEN, load_wiring
 
 BRIDGE, CAMERA = "bridge_node", "camera_node"
@@ -56,8 +57,10 @@ def camera_setup(profile: str) -> Setup | None:
         "trust_simulator": False,
         "camera_pose": " ".join(map(str, (*pose.position, *pose.orientation))),
         "colours": ", ".join(f"{name}=#{colour.hex()}" for name, colour in colours.items()),
-        "block_size": detector.size,
-        "sizes": ", ".join(f"{name}={x}x{y}x{z}" for name, (x, y, z) in detector.sizes.items()),
+        "block_size": detector.size or DEFAULT_BLOCK_SIZE,
+        "sizes": _sizes_text(detector.sizes),
+        "kinds": _sizes_text(camera.kinds),
+        "depth_unit": camera.depth_unit or 0.0,
     }
     remappings = [
         ("camera/color/image_raw", camera.colour),
@@ -66,3 +69,7 @@ def camera_setup(profile: str) -> Setup | None:
         ("block_poses", SEEN),
     ]
     return Setup(parameters, remappings)
+
+
+def _sizes_text(sizes: Sizes) -> str:
+    return ", ".join(f"{name}={x}x{y}x{z}" for name, (x, y, z) in sizes.items())

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from blocks_planner.document import Value
@@ -10,7 +10,6 @@ from blocks_planner.episode.scenario_scene import read_colour
 from blocks_planner.episode.scenario_start import EDGES, read_size
 from blocks_planner.motion.profile import profile_section, read_frame
 from blocks_planner.names import Names
-from blocks_planner.perception.colours import Palette
 from blocks_planner.perception.cube import from_rpy
 from blocks_planner.perception.pose import NO_SIZES, UPRIGHT, Pose, Sizes, Vector
 
@@ -30,6 +29,7 @@ REALSENSE = {
 _FACES = (UPRIGHT, from_rpy(math.pi / 2, 0, 0), from_rpy(-math.pi / 2, -math.pi / 2, 0))
 """A box's axes in the frame of a tag whose z lies along its third, its second or its first edge."""
 _AMERICAN = {"colors": "colours"}
+_CAMERA_KEYS = ("colours", "kinds", "depth_unit")
 _TOPIC = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
 
@@ -41,12 +41,17 @@ class Port(NamedTuple):
 
 
 class Camera(NamedTuple):
-    """The topics of an RGB-D camera, and the colour by which camera_node knows each block."""
+    """The topics of an RGB-D camera, and what camera_node looks for.
+
+    That is the named blocks by their ``colours``, and any others with the edges of ``kinds``.
+    """
 
     colour: str
     depth: str
     info: str
     colours: Mapping[str, Vector]
+    kinds: Sizes = NO_SIZES
+    depth_unit: float | None = None
 
 
 class Detector(NamedTuple):
@@ -154,12 +159,14 @@ def _port(value: Value, fields: dict[str, Value], kinds: tuple[str, ...]) -> Por
 
 
 def _detector(value: Value) -> Detector:
-    others = ["size", "sizes", "names", "offset", "alive", "colours"]
+    others = ["size", "sizes", "names", "offset", "alive", *_CAMERA_KEYS]
     fields = value.mapping(optional=[*DETECTORS, "camera", *others], synonyms=_AMERICAN)
     if "camera" in fields:
-        return _camera(value.mapping(["camera", "colours", "size"], ["sizes"], _AMERICAN))
-    if "colours" in fields:
-        raise fields["colours"].error("'colours' goes with the key 'camera'")
+        needed = ["camera"] if "kinds" in fields and "colours" not in fields else ["camera", "size"]
+        optional = [key for key in ("size", "sizes", *_CAMERA_KEYS) if key not in needed]
+        return _camera(value.mapping(needed, optional, _AMERICAN))
+    for key in fields.keys() & _CAMERA_KEYS:
+        raise fields[key].error(f"'{key}' goes with the key 'camera'")
     port = _port(value, fields, (*DETECTORS, "camera"))
     if port.kind == "tags" and "size" not in fields:
         raise value.error("tags need the key 'size': a cube's edge, in metres")
@@ -177,7 +184,7 @@ def _detector(value: Value) -> Detector:
 
 
 def _camera(fields: dict[str, Value]) -> Detector:
-    source, blocks, colours = fields["camera"], Names(), {}
+    source = fields["camera"]
     if source.is_mapping:
         names = source.mapping(list(REALSENSE), synonyms={"color": "colour"})
         topics = {key: topic_name(name) for key, name in names.items()}
@@ -185,22 +192,34 @@ def _camera(fields: dict[str, Value]) -> Detector:
         raise source.expected("the prefix of its topics, or {colour: ..., depth: ..., info: ...}")
     else:
         topics = {key: f"{topic_name(source)}/{name}" for key, name in REALSENSE.items()}
-    for key, colour in fields["colours"].entries():
+    colours = _for_node(fields.get("colours"), read_colour, "a colour for each block: {A: red}")
+    kinds = _for_node(fields.get("kinds"), read_size, "a size for each kind: {large: 0.038}")
+    size = fields["size"].number(*EDGES) if "size" in fields else None
+    if "sizes" in fields and not colours:
+        raise fields["sizes"].error("'sizes' is for the blocks that 'colours' names; use 'kinds'")
+    sizes = _sizes(fields["sizes"], {name: name for name in colours}) if "sizes" in fields else {}
+    if size and not colours:
+        kinds.setdefault("block", (size, size, size))
+    if size and kinds:
+        # With a usual size, the bridge would take every cube to have it.
+        sizes, size = dict.fromkeys(colours, (size, size, size)) | sizes, None
+    unit = fields["depth_unit"].number(1e-6, 1) if "depth_unit" in fields else None
+    camera = Camera(topics["colour"], topics["depth"], topics["info"], colours, kinds, unit)
+    return Detector(Port("markers", SEEN), size, sizes=sizes, camera=camera)
+
+
+def _for_node(
+    value: Value | None, read: Callable[[Value], Vector], wanted: str
+) -> dict[str, Vector]:
+    """Values by name, which reach camera_node as one line of text."""
+    names, values = Names(), {}
+    for key, item in value.entries() if value else ():
         if re.search(r"[\s,;:=]", key.text()):
             raise key.error("camera_node takes no name with a space or any of , ; : =")
-        colours[blocks.declare(key)] = read_colour(colour)
-    if not colours:
-        raise fields["colours"].expected("a colour for each block, as in {A: red, B: blue}")
-    with fields["colours"].blamed():
-        Palette(colours)
-    return Detector(
-        Port("markers", SEEN),
-        fields["size"].number(*EDGES),
-        sizes=_sizes(fields["sizes"], {name: name for name in colours})
-        if "sizes" in fields
-        else {},
-        camera=Camera(topics["colour"], topics["depth"], topics["info"], colours),
-    )
+        values[names.declare(key)] = read(item)
+    if value and not values:
+        raise value.expected(wanted)
+    return values
 
 
 def _sizes(value: Value, names: Mapping[str, str]) -> dict[str, Vector]:

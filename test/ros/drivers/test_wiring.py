@@ -54,6 +54,21 @@ def test_a_camera_may_name_each_of_its_topics(profile):
     assert (setup.parameters["world_frame"], camera_setup("fr3")) == ("base", None)
 
 
+@pytest.mark.parametrize(
+    ("keys", "kinds", "sizes"),
+    [
+        ("size: 0.03", "block=0.03x0.03x0.03", ""),
+        ("kinds: {flat: [0.06, 0.04, 0.02]}", "flat=0.06x0.04x0.02", ""),
+        ("kinds: {big: 0.05}, colours: {A: red}, size: 0.03", "big=0.05x0.05x0.05", "A=0.03x"),
+    ],
+)
+def test_a_camera_may_look_for_kinds_of_blocks(profile, keys, kinds, sizes):
+    lens = "{lens: {position: [1, 0, 1], rpy: [3, 0, 0]}}"
+    mine = profile(f"extends: fr3\nros: {{blocks: {{camera: c, {keys}}}, cameras: {lens}}}")
+    parameters = camera_setup(mine).parameters
+    assert (parameters["kinds"], parameters["sizes"][:7]) == (kinds, sizes)
+
+
 def test_a_grasp_reaches_only_a_little_into_the_block_unless_the_profile_says_otherwise(profile):
     text = (share() / "config" / "arms" / "default.yaml").read_text()
     mine = profile(text.replace("squeeze: 0.5", "tolerance: 0.005"))
@@ -80,9 +95,11 @@ def test_tags_are_read_as_typed(profile):
     [
         ("arm: c/follow_joint_trajectory", "give c/joint_trajectory"),
         ("arm: {topic: c}", "'topic'"),
-        ("blocks: {camera: c, size: 0.04}", "lacks the key 'colours'"),
+        ("blocks: {camera: c, colours: {A: red}}", "lacks the key 'size'"),
         ("blocks: {camera: c, size: 0.04, colours: {A: red}}", "one entry in ros.cameras"),
-        ("blocks: {camera: c, size: 0.04, colours: {A: '#eee'}}", "a strong colour"),
+        ("blocks: {camera: c, kinds: {}}", "a size for each kind"),
+        ("blocks: {camera: c, kinds: {big: 0.04}, sizes: {A: 0.03}}", "use 'kinds'"),
+        ("blocks: {camera: c, size: 0.04, depth_unit: 1000}", "not '1000'"),
         ("blocks: {camera: c, size: 0.04, colours: {big one: red}}", "no name with a space"),
         ("blocks: {camera: c, size: 0.04, colors: {A: red}}", "one entry in ros.cameras"),
         ("blocks: {camera: c/color/image_raw, size: 0.04, colours: {A: red}}", "the prefix of"),

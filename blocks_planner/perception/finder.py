@@ -1,0 +1,237 @@
+"""Finds the boxes of known sizes among whatever stands on the table.
+
+Each segment is explained by one box after another, from its top corner down. The first pass parts
+segments by colour, which tells touching blocks apart. The second takes what is left by depth
+alone, which finds blocks that are printed, worn or grained.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from blocks_planner.perception.alignment import Sample
+from blocks_planner.perception.census import Census
+from blocks_planner.perception.fit import (
+    DECISIVE,
+    Fit,
+    at_height,
+    best_fits,
+    is_clean,
+    is_firm,
+    parted,
+    rivals,
+    settled,
+)
+from blocks_planner.perception.frame import LEAST_PIXELS, Frame, Pixels, Segment
+from blocks_planner.perception.pose import Vector
+from blocks_planner.perception.shape import Cuboid, Lying
+from blocks_planner.perception.watch import tiles_in
+
+GLIMPSE, CLEAR_VIEW = 0.1, 0.45
+"""How much must show of a block that is expected, and of any other: in squares of its width."""
+THROUGH, OVERHUNG = 0.1, 0.15
+"""A box is not there if the camera sees through this share of its area, or of its outline."""
+ATTACHED = 0.5
+"""A box is part of something larger if its segment goes on along this share of one side."""
+TOUCHED, CROWDED = 0.8, 0.3
+"""How much that is no block may be about an unexpected one: against this share of a side, and
+over this share of its surroundings."""
+TOP = 0.62
+"""The share of an unexpected block's top that must show, or be behind other blocks."""
+FULL_VIEW = 0.15
+"""A block is in full view if less than this share of it is hidden."""
+SHARP = 0.12
+"""A camera that misses more than this share of a block smears its sides."""
+LEFT_OVER = 0.2
+"""A colour vouches for nothing if this share of its segment is no block."""
+UP = np.array([0.0, 0.0, 1.0])
+COMPACT = 1.6
+"""Diagonals of a block that the diagonal of its pixels' bounding box may have."""
+CORNERS = np.array([(1, 0.3, 3), (-1, -0.3, 3), (-0.3, 1, 3), (0.3, -1, 3)])
+"""The directions in which a segment of several blocks is searched for one to begin with."""
+
+Wanted = Mapping[Lying, bool]
+"""How the blocks of some colour may lie, and whether that colour makes such a block expected."""
+
+
+@dataclass
+class Sighting:
+    """A block that the images show. It is ``expected`` if its colour vouches for it.
+
+    ``attached`` are the pixels of its own segment that touch it. By a floor's height, ``rested``
+    keeps its fit on that floor, and ``columns`` the boxes of a tower that bears it.
+    """
+
+    fit: Fit
+    colour: Vector
+    expected: bool
+    census: Census
+    sample: Sample
+    attached: Pixels
+    segment: Segment
+    rested: dict[float, Fit] = field(default_factory=dict)
+    columns: dict[float, list[Cuboid]] = field(default_factory=dict)
+
+    @cached_property
+    def box(self) -> Cuboid:
+        """Where the pixels alone put it."""
+        return self.fit.box
+
+    @property
+    def in_full_view(self) -> bool:
+        """Whether next to nothing hides it."""
+        return len(self.census.screen) < FULL_VIEW * self.census.area
+
+    @property
+    def missed(self) -> float:
+        """The share of it at which the depth shows neither itself nor something in front."""
+        census = self.census
+        return 1 - (len(census.surface) + len(census.screen)) / (census.area - census.holes)
+
+    def could_rest_at(self, floor: float) -> bool:
+        """Whether the pixels allow that height too, as when only the middle of a side shows."""
+        near = self.box.level and self.box.bottom - floor < self.box.lying.height / 2
+        return near and self._refit(floor).cost < self.fit.cost + 2 * DECISIVE
+
+    def resting_at(self, floor: float, eye: Vector) -> Cuboid:
+        """The level box at that height, where the pixels of a camera at ``eye`` then want it."""
+        if not self.in_full_view:
+            return self._refit(floor).box
+        # Its outline is surer than its depth, which may be biased.
+        sight = np.subtract(self.box.position, eye)
+        steep = sight[2] < -np.hypot(*sight[:2])
+        return self.box.moved((floor - self.box.bottom) * (sight / sight[2] if steep else UP))
+
+    def _refit(self, floor: float) -> Fit:
+        if floor not in self.rested:
+            self.rested[floor] = at_height(self.sample, self.box, floor)
+        return self.rested[floor]
+
+
+class Finder:
+    """Looks in ``frame`` for the blocks that are ``wanted`` of each colour."""
+
+    def __init__(self, frame: Frame, wanted: Callable[[Vector], Wanted]) -> None:
+        self._frame, self._wanted = frame, wanted
+        self._found: list[Sighting] = []
+
+    def find(self, before: Sequence[Sighting], everywhere: bool) -> list[Sighting]:
+        """The blocks that show. Those seen ``before`` stay, where the images have not changed.
+
+        New ones are sought only where the images have changed, unless ``everywhere``.
+        """
+        frame, changed = self._frame, self._frame.changed.copy()
+        for sighting in before:
+            tiles = tiles_in(sighting.census.window)
+            if changed[tiles].any():
+                frame.changed[tiles] = True
+            else:
+                frame.taken[sighting.census.surface] = 1
+                self._found.append(sighting)
+        frame.changed |= everywhere
+        for by_colour in (True, False):
+            for segment in frame.segments(by_colour):
+                self._explain(segment, several=by_colour)
+        while parts := [k for k, sighting in enumerate(self._found) if self._is_part(sighting)]:
+            for k in reversed(parts):
+                frame.taken[self._found.pop(k).census.surface] = 0
+        return self._found
+
+    def _explain(self, segment: Segment, several: bool) -> None:
+        """Take one block after another out of the segment, until none fits."""
+        frame, wanted = self._frame, None
+        while len(pixels := frame.free(segment.pixels)) >= LEAST_PIXELS:
+            wanted = self._wanted(frame.colour(pixels)) if wanted is None else wanted
+            area = len(pixels) * frame.pitch(pixels) ** 2
+            lyings = [way for way, expected in wanted.items() if area > _least(way, expected)]
+            samples = self._samples(pixels, lyings, several, any(wanted.values())) if lyings else ()
+            tries = [(sample, best_fits(sample, lyings, tumbled)) for sample, tumbled in samples]
+            # The block at a true corner has most of its outline, and so goes first.
+            tries.sort(key=lambda each: -each[1][0].traced if each[1] else 0.0)
+            if not any(self._accept(segment, *each, wanted) for each in tries):
+                return
+
+    def _samples(
+        self, pixels: Pixels, lyings: list[Lying], several: bool, expected: bool
+    ) -> Iterator[tuple[Sample, bool]]:
+        """All of the pixels, if they could be one block, or else the parts about their corners.
+
+        Each comes with whether to try tumbled boxes: only an expected block may be in the air.
+        """
+        frame, reach = self._frame, max(2 * way.radius for way in lyings)
+        rough = frame.points(pixels[:: len(pixels) // 200 + 1])
+        if math.hypot(*np.ptp(rough, axis=0)) < COMPACT * reach + 2 * frame.margin:
+            yield frame.sample(pixels), expected or rough[:, 2].min() < reach
+        elif several:
+            points = frame.points(pixels)
+            for corner in dict.fromkeys((rough @ CORNERS.T).argmax(axis=0)):
+                offsets = points - rough[corner]
+                near = np.einsum("ij,ij->i", offsets, offsets) < reach**2
+                yield frame.sample(pixels[near]), False
+
+    def _accept(self, segment: Segment, sample: Sample, fits: list[Fit], wanted: Wanted) -> bool:
+        """Take the pixels of the best fit that the images allow, if it is firm and has no rival."""
+        frame, near = self._frame, self._near(fits[0].box) if fits else []
+        others = [sighting.box for sighting in near]
+        fits = [parted(sample, settled(sample, fit, others), others) for fit in fits]
+        fits.sort(key=lambda fit: fit.rank)
+        fit, census = next(self._allowed(fits, others), (None, None))
+        if fit is None or census is None:
+            return False
+        box, known = fit.box, wanted[fit.box.lying]
+        free = frame.free(census.surface)
+        own = free[frame.labels.take(free) == segment.label]
+        # A glimpse counts for nothing where the camera smears the sides of blocks.
+        glimpse = known and is_clean(sample, fit) and all(each.missed < SHARP for each in near)
+        count = len(own) if glimpse else min(len(own), census.facing)
+        if count < LEAST_PIXELS or count * frame.pitch(own) ** 2 < _least(box.lying, glimpse):
+            return False
+        attached = census.touching[frame.labels.take(census.touching) == segment.label]
+        sighting = Sighting(fit, frame.paint(box, own), known, census, sample, attached, segment)
+        # All round such a block the depth falls away, or other blocks hem it in.
+        plain = len(frame.free(census.crowding)) < FULL_VIEW * len(census.ring)
+        if not ((plain and sighting.in_full_view) or is_firm(sample, fit)) or any(
+            self._allowed(rivals(fit, fits), others)
+        ):
+            return False
+        frame.taken[free] = 1
+        self._found.append(sighting)
+        return True
+
+    def _near(self, box: Cuboid) -> list[Sighting]:
+        """Those found so far beside, over or under ``box``, or another fit of its pixels."""
+        reach = 2 * box.lying.radius
+        return [
+            each
+            for each in self._found
+            if math.dist(each.box.position[:2], box.position[:2]) < reach + each.box.lying.radius
+        ]
+
+    def _allowed(self, fits: Iterable[Fit], others: list[Cuboid]) -> Iterator[tuple[Fit, Census]]:
+        """Those in view that are not seen through, and that reach into no other block."""
+        for fit in fits:
+            if fit.overhung <= OVERHUNG and self._frame.shows(fit.box):
+                census = self._frame.census(fit.box)
+                if census.through <= THROUGH * census.area:
+                    if not any(fit.box.overlaps(other) for other in others):
+                        yield fit, census
+
+    def _is_part(self, sighting: Sighting) -> bool:
+        """Whether a box is only a piece of something that is no block, such as an arm or a hand."""
+        frame, census = self._frame, sighting.census
+        if frame.sides(sighting.box, sighting.attached) > ATTACHED:
+            return True
+        left = len(frame.free(sighting.segment.pixels))
+        return not (sighting.expected and left < LEFT_OVER * len(sighting.segment.pixels)) and (
+            frame.sides(sighting.box, census.touching) > TOUCHED
+            or len(frame.free(census.crowding)) > CROWDED * len(census.ring)
+            or census.on_top + frame.taken.take(census.lid).sum() < TOP * census.top_area
+        )
+
+
+def _least(lying: Lying, expected: bool) -> float:
+    """The area of a block that must show, in square metres."""
+    return (GLIMPSE if expected else CLEAR_VIEW) * lying.width**2
