@@ -63,6 +63,14 @@ class Leg(NamedTuple):
                 return name
         return None
 
+    def split(self) -> tuple["Leg", "Leg"]:
+        """As two legs, with a stop where it begins to come down."""
+        top, (path, margins) = self.arriving, self[:2]
+        way = self._replace(path=path[:top], margins=margins[:top])
+        return way, self._replace(
+            path=path[top - 1 :], margins=margins[top - 1 :], leaving=0, arriving=0
+        )
+
     def along(self, path: Array) -> "Leg":
         """The same rules for a ``path`` that keeps near this one, with the least clearance."""
         nearest = np.abs(path[:, None] - self.path).max(axis=2).argmin(axis=1)

@@ -17,10 +17,11 @@ from blocks_planner.perception.cube import Array, clearance
 
 STRAIGHT = 0.9
 """Block widths that fingers rise before they turn away, in case they have missed the block."""
-STRAIGHT_HELD = 0.95
+STRAIGHT_HELD = 1.05
 """Block widths that a block comes straight down, so that one which slips falls clear."""
-TURN_UP, TURN_DOWN = 0.6, 0.7
-"""Block widths above the straight parts, to give the corners of the lowest arch their radius."""
+TURN_UP, TURN_DOWN, TURN_HELD = 0.6, 0.7, 0.3
+"""Block widths above the straight parts, to give the corners of the lowest arch their radius.
+A held block stops above its straight part, and so needs less."""
 HEADROOM = 4
 """Block widths above the tallest thing beyond which no arch is tried: the hand is clear by then."""
 NEARBY, WELL_ABOVE = 6, 4
@@ -74,7 +75,7 @@ def route(
     aloft = descend and not ignore and world.hit(start, max(widths), WIDE + RUB, held) is None
     aloft = aloft and not (empty and _low(world, up.tool))
     least_up = 0.0 if aloft else straights[0] + TURN_UP * size
-    least_down = straights[1] + TURN_DOWN * size if descend else 0.0
+    least_down = straights[1] + (TURN_DOWN if empty else TURN_HELD) * size if descend else 0.0
     heights = [pose.position[2] for pose in world.poses.values()]
     highest = max([0.0, *heights, *world.obstacle_tops.values()]) + HEADROOM * size
 

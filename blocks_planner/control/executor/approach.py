@@ -208,7 +208,8 @@ class Approach:
         if beside := zone_beside(planner.world, shaft, (width, hold), near, planner.doubt):
             zone = zone.joined(beside) if zone else beside
         creep = Creep(follower, shaft, zone, end) if zone and zone.high > end else None
-        pause = max(end, creep.start if creep else end, entry + CLEAR if hold or soft else end)
+        above = min(entry + CLEAR, max(shaft.height, entry + TIGHT)) if hold or soft else end
+        pause = max(end, above, creep.start if creep else end)
         narrowing = Narrowing(shaft.floor + entry, snug) if snug and pause == end else None
         way = self._way_to(planner, descent, hold, pause)
         if not (yield from self._travel(way, None if hold else width, aim, narrowing)):

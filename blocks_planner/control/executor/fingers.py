@@ -36,13 +36,17 @@ class Fingers:
     def aim(self, width: float) -> None:
         """Start the fingers towards ``width``."""
         belief, gripper = self._belief, self._gripper
-        seconds = max(abs(width - belief.width) / gripper.speed, 0.02)
+        seconds = max(self.seconds_to(width), 0.02)
         self._aimed = width, belief.now, belief.width
         self._send(GripperCommand((gripper.joint,), (seconds,), ((gripper.position(width),),), ()))
 
     def at_width(self, width: float) -> bool:
         """Whether the fingers are ``width`` apart."""
         return abs(self._belief.width - width) <= 0.6 * self._gripper.tolerance
+
+    def seconds_to(self, width: float) -> float:
+        """How long the fingers would take to get to ``width``."""
+        return abs(width - self._belief.width) / self._gripper.speed
 
     def set_width(self, width: float, enough: float = math.inf) -> Procedure[None]:
         """Move the fingers to ``width``. Once they are ``enough`` apart, the work may go on."""
@@ -97,4 +101,4 @@ class Fingers:
 
     def _allowance(self, width: float) -> float:
         """Seconds that the fingers may take to get to ``width``."""
-        return 3 * abs(width - self._belief.width) / self._gripper.speed + SPARE_SECONDS
+        return 3 * self.seconds_to(width) + SPARE_SECONDS

@@ -67,6 +67,8 @@ class GuardedMove:
         False if the arm had to brake: the aim moved or was covered, something got in the way, or
         the fingers were not ready for the descent.
         """
+        if width is not None:
+            legs = yield from self._with_time_for_fingers(legs, width)
         for number, leg in enumerate(legs):
             trajectory = self._follower.timed(
                 leg.path, self._follower.precise_speed if leg.precise else 1.0
@@ -83,6 +85,28 @@ class GuardedMove:
                     yield from self._fingers.set_width(width)
                 return False
         return True
+
+    def _with_time_for_fingers(self, legs: list[Leg], width: float) -> Procedure[list[Leg]]:
+        """No brake stops a descent that has begun, so the fingers must be ready well before it.
+
+        If the way is too short for that, they move first, or else the hand stops above its goal.
+        """
+        fingers, leg = self._fingers, legs[-1]
+        if fingers.at_width(width) or not 0 < leg.arriving < len(leg.path):
+            return legs
+        times = self._follower.timed(leg.path).times
+        seconds = fingers.seconds_to(width) + self._follower.round_trip + self._notice(width)
+        if seconds < times[min(leg.arriving, len(times) - 1)] - times[leg.leaving]:
+            return legs
+        *way, down = [*legs[:-1], *leg.split()]
+        if not any(part.hit(self._world, (max(fingers.width, width),) * 2, None) for part in way):
+            yield from fingers.set_width(width)
+            return legs
+        return [*way, down]
+
+    def _notice(self, width: float) -> float:
+        narrow = self._belief.width < width
+        return (TOO_NARROW if narrow else TOO_WIDE) + self._belief.arm.latency
 
     def _is_free(self, leg: Leg, widths: tuple[float, float], path: Array) -> bool:
         return leg.along(path).hit(self._world, widths, self._hold) is None
@@ -107,8 +131,7 @@ class GuardedMove:
                 if time >= trajectory.times[leg.leaving] and not self._shaping:
                     self._shaping = True
                     self._fingers.aim(width)
-                notice = TOO_NARROW if belief.width < width else TOO_WIDE
-                if time > trajectory.times[leg.arriving] - notice - belief.arm.latency:
+                if time > trajectory.times[leg.arriving] - self._notice(width):
                     return not self._shaping
         if self._narrowing and not self._narrowed and time > trajectory.times[leg.arriving]:
             if belief.chain.tool(belief.q)[0, 2, 3] < self._narrowing.height:

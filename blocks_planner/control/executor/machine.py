@@ -135,7 +135,7 @@ class Executor(Machine):
         if call.do == "stop":
             yield from self._follower.stop_coasting(arm.is_free, self._inherited)
         self._inherited = False
-        yield from self._follower.rest()
+        yield from self._follower.rest(briefly=call.do != "stop")
         yield from self._feel()
         held = arm.hand.block
         if call.do == "stop":
