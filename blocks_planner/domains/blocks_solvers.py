@@ -70,9 +70,11 @@ class Branching:
         if not sought:
             return self._known(state, goal, limits, room)
 
-        from blocks_planner.blocks.hidden import hidden_task
+        from blocks_planner.blocks.hidden import MAX_BLOCKS, hidden_task
         from blocks_planner.planning.methods.belief import contingent
 
+        if len(blocks) > MAX_BLOCKS and places:
+            return self._uncover(state, None)
         guess = dict(zip(places, sought, strict=False))
         world = frozenset(Atom(p, tuple(guess.get(b, b) for b in args)) for p, args in state)
         hidden = [guess.get(place, place) for place in places]
@@ -81,13 +83,15 @@ class Branching:
             return search._replace(details={})
         self._goal, self._plan, self._step = goal, plan, plan.first
         # The plan may infer a block that it never uncovers, but success has to be seen.
-        top = next(tower for tower in towers_of(state) if unidentified(tower))[-1]
         action = self._action(state)
-        if action is None and (support := supports_of(state)[top]) is not None:
-            action = transfer(top, support, None)
-        if action is None:
+        return _next_move("contingent", action, search) if action else self._uncover(state, search)
+
+    def _uncover(self, state: State, search: Result | None) -> Result:
+        """Take the top off a tower that has an unidentified block."""
+        top = next(tower for tower in towers_of(state) if unidentified(tower))[-1]
+        if (support := supports_of(state)[top]) is None:
             return Result("unsolvable", "contingent", reason=f"{top} cannot be identified")
-        return _next_move("contingent", action, search)
+        return _next_move("contingent", transfer(top, support, None), search)
 
     def _action(self, state: State) -> Action | None:
         """The move of the present step, if the world still allows it."""

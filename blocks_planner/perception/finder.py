@@ -133,15 +133,17 @@ class Finder:
                 self._found.append(sighting)
         frame.changed |= everywhere
         for by_colour in (True, False):
-            for segment in frame.segments(by_colour):
-                self._explain(segment, several=by_colour)
+            again = [each for each in frame.segments(by_colour) if self._explain(each, by_colour)]
+            # The blocks that were found later may hold these in place.
+            for segment in again if by_colour else ():
+                self._explain(segment, by_colour)
         while parts := [k for k, sighting in enumerate(self._found) if self._is_part(sighting)]:
             for k in reversed(parts):
                 frame.taken[self._found.pop(k).census.surface] = 0
         return self._found
 
-    def _explain(self, segment: Segment, several: bool) -> None:
-        """Take one block after another out of the segment, until none fits."""
+    def _explain(self, segment: Segment, several: bool) -> bool:
+        """Take one block after another out of it. Returns whether an expected one may be left."""
         frame, wanted = self._frame, None
         while len(pixels := frame.free(segment.pixels)) >= LEAST_PIXELS:
             wanted = self._wanted(frame.colour(pixels)) if wanted is None else wanted
@@ -152,7 +154,8 @@ class Finder:
             # The block at a true corner has most of its outline, and so goes first.
             tries.sort(key=lambda each: -each[1][0].traced if each[1] else 0.0)
             if not any(self._accept(segment, *each, wanted) for each in tries):
-                return
+                return bool(tries) and any(wanted.values())
+        return False
 
     def _samples(
         self, pixels: Pixels, lyings: list[Lying], several: bool, expected: bool
@@ -185,7 +188,8 @@ class Finder:
         free = frame.free(census.surface)
         own = free[frame.labels.take(free) == segment.label]
         # A glimpse counts for nothing where the camera smears the sides of blocks.
-        glimpse = known and is_clean(sample, fit) and all(each.missed < SHARP for each in near)
+        sharp = all(each.missed < SHARP for each in near)
+        glimpse = known and sharp and (bool(near) or is_clean(sample, fit))
         count = len(own) if glimpse else min(len(own), census.facing)
         if count < LEAST_PIXELS or count * frame.pitch(own) ** 2 < _least(box.lying, glimpse):
             return False

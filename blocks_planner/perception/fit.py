@@ -115,7 +115,9 @@ def settled(sample: Sample, fit: Fit, others: Iterable[Cuboid]) -> Fit:
     if abs(bottom - box.bottom) > height / 2:
         return fit
     resting = at_height(sample, box, bottom)
-    return resting._replace(borne=True) if resting.cost < fit.cost + DECISIVE else fit
+    # A free fit slides to cover the most of a side that goes on over several blocks.
+    allowed = fit.cost / max(fit.fitting, 0.5) + DECISIVE
+    return resting._replace(borne=True) if resting.cost < allowed else fit
 
 
 def parted(sample: Sample, fit: Fit, others: Iterable[Cuboid]) -> Fit:

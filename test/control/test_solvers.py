@@ -31,6 +31,12 @@ def test_one_contingent_plan_takes_the_branch_for_the_block_that_it_uncovers(tow
     assert episode.orders == orders
 
 
+def test_among_many_blocks_hidden_ones_are_uncovered_one_by_one():
+    start = "[[A, B, C], [D], [E], [F], [G], [H], [I]]"
+    report = Played(f"start: {start}\ngoal: on(A, D)\nhidden: true").run()
+    assert (report.status, report.moves) == ("goal_reached", 3)
+
+
 def test_a_policy_meets_every_drop_without_another_search():
     episode = Played("slippery")
     report = episode.run()

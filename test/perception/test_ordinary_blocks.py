@@ -54,6 +54,15 @@ def test_touching_blocks_of_one_colour_are_parted(stage, camera):
     assert_same_places(Detector(kinds=[CUBE]).detect(*stage.shoot(camera)), poses)
 
 
+def test_covered_blocks_of_one_colour_are_parted_from_the_side(stage):
+    poses = tower("ABCD", 0.406, 0.109, 0.7)
+    colours = dict.fromkeys("ABC", RED) | {"D": COLOURS["D"]}
+    stage.arrange(poses, colours=colours)
+    detector = Detector(colours, SIZE)
+    detector.expect({name: pose.position for name, pose in poses.items()})
+    assert_near(detector.detect(*stage.shoot()), poses)
+
+
 def test_a_printed_block_is_found_by_its_shape_alone(stage):
     stage.arrange(poses := tower("A", 0.5, 0.0, 0.5))
     camera, colour, depth = stage.shoot(ABOVE)
