@@ -37,7 +37,7 @@ def start(given):
     machines = launching.machine_nodes(given, parameters | chosen, remappings)
     nodes = dict(zip(MACHINES, machines, strict=True))
     nodes[BRIDGE] = launching.node(BRIDGE, given, parameters, respawn=True)
-    if camera := camera_setup(given["profile"]):
+    if camera := camera_setup(given["profile"], given["urdf"], given["scenario"]):
         own = camera.parameters | {"use_sim_time": parameters["use_sim_time"]}
         nodes[CAMERA] = launching.node(CAMERA, given, own, camera.remappings, respawn=True)
     return [

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blocks_planner.errors import InputError
-from blocks_planner.perception.cube import moved
+from blocks_planner.perception.cube import Array, moved, rotation
 from blocks_planner.perception.finder import Finder, Sighting
+from blocks_planner.perception.frame import Frame
 from blocks_planner.perception.optics import Camera
 from blocks_planner.perception.pose import (
     DEFAULT_BLOCK_SIZE,
@@ -63,7 +64,7 @@ class Detector:
         self.given, self.size, self._noise = dict(colours or {}), size, noise
         kinds = list(dict.fromkeys(kinds))
         edges = {name: edges_of(name, size, sizes) for name in self.given}
-        shapes = list(dict.fromkeys([*kinds, *edges.values()]))
+        shapes = self.shapes = list(dict.fromkeys([*kinds, *edges.values()]))
         if not shapes:
             raise InputError("a camera needs the blocks' colours, or the kinds to look for")
         self._thinnest = min(map(min, shapes))
@@ -71,6 +72,7 @@ class Detector:
         self._roster = Roster(self.given, edges, kinds)
         self._survey: Survey | None = None
         self._sightings: list[Sighting] = []
+        self._frame: Frame | None = None
         self.detections: dict[str, Detection] = {}
         self.remembered: set[str] = set()
 
@@ -92,6 +94,14 @@ class Detector:
         for name, position in positions.items():
             self._roster.entries[name].last = position
 
+    def unexplained(self) -> Array:
+        """What else stood above the table in the last frame: rows of x, y, z and an area."""
+        if self._frame is None or self._survey is None:
+            return np.empty((0, 4))
+        points, (origin, turn) = self._frame.unexplained(), self._survey.table
+        points[:, :3] = points[:, :3] @ rotation(turn).T + origin
+        return points
+
     def detect(
         self, camera: Camera, colour: NDArray[np.uint8], depth: NDArray[np.float32]
     ) -> dict[str, Pose]:
@@ -99,7 +109,7 @@ class Detector:
         if self._survey is None or self._survey.camera != camera:
             self._survey, self._sightings = Survey(camera, self._thinnest, self._noise), []
         frame, roster = self._survey.frame(colour, depth), self._roster
-        table = self._survey.table
+        self._frame, table = frame, self._survey.table
 
         def in_world(box: Cuboid) -> Box:
             pose, edges = box.box

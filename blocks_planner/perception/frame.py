@@ -25,6 +25,8 @@ RAISED = 0.3
 """Whatever is lower than this share of the thinnest block is the table."""
 STEP = 5
 """Standard deviations of depth from which two neighbours lie on different things."""
+GRID = 0.006
+"""Radians between the pixels that are enough to show an obstacle."""
 TOP_SHARE = 0.15
 """A block's top shows if this share of its pixels is that high."""
 SHADE = 0.65
@@ -84,6 +86,15 @@ class Frame:
     def points(self, pixels: Pixels) -> Array:
         """What the pixels show, in the table's frame."""
         return self._pose[:, 3] + self._rays(pixels) * self._depth.take(pixels)[:, None]
+
+    def unexplained(self) -> Array:
+        """For a grid of the raised pixels that no block has taken: x, y, z and the area of each."""
+        stride = max(1, round(GRID * self.camera.focal[0]))
+        rows, columns = np.nonzero(self._depth[::stride, ::stride] > 0)
+        pixels = self.free(((rows * self.camera.width + columns) * stride).astype(np.intc))
+        areas = (self._depth.take(pixels) * stride / self.camera.focal[0]) ** 2
+        points = np.column_stack([self.points(pixels), areas])
+        return points[points[:, 2] > self._lowest + self.camera.pose.position[2] + self.margin]
 
     def pitch(self, pixels: Pixels) -> float:
         """The width of a pixel on what they show, in metres."""

@@ -15,6 +15,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from blocks_planner.control.camera import Images, Perceiver
+from blocks_planner.control.lookout import Lookout
 from blocks_planner.control.world_model import STALE_POSES
 from blocks_planner.episode.parameter_text import read_colours, read_sizes
 from blocks_planner.episode.scenario_file import load_scenario
@@ -30,6 +31,7 @@ from blocks_planner.perception.table import check_table
 from blocks_planner.ros import images
 from blocks_planner.ros.adapter import Adapter
 from blocks_planner.ros.conversions import seconds
+from blocks_planner.ros.drivers.description import arm_of
 from blocks_planner.ros.health import Problem, every
 from blocks_planner.ros.images import COLOUR, DEPTH, INFO, PICTURE, QUEUE, SIMULATED_FRAME
 from blocks_planner.ros.parameters import arm_name, bounded, parameter
@@ -55,10 +57,11 @@ class CameraAdapter(Adapter):
         rectified: bool,
         skew: float,
         unit: float | None = None,
+        lookout: Lookout | None = None,
     ) -> None:
-        super().__init__(node, Perceiver(detector))
+        super().__init__(node, Perceiver(detector, lookout))
         self._pose, self._simulated, self._rectified, self._skew = pose, simulated, rectified, skew
-        self._detector, self._unit = detector, unit
+        self._detector, self._unit, self._lookout = detector, unit, lookout
         self._picture = node.create_publisher(Image, PICTURE, 1)
         self._info: CameraInfo | None = None
         self._waiting: dict[str, deque[Image]] = {n: deque(maxlen=QUEUE) for n in (COLOUR, DEPTH)}
@@ -145,6 +148,9 @@ class CameraAdapter(Adapter):
             yield Problem("camera", text, error=True)
         elif not silent and self._refusal:
             yield Problem("camera", self._refusal, error=True)
+        elif not silent and self._lookout and self._lookout.blind:
+            text = "no obstacle is reported, since no joint state has the stamp of the images"
+            yield Problem("camera", text)
 
 
 def build(node: Node) -> Adapter:
@@ -176,6 +182,8 @@ def build(node: Node) -> Adapter:
         sizes,
         kinds.values(),
     )
+    watchful = parameter(node, "obstacles", False, "whether to report all else near the arm")
+    lookout = Lookout(arm_of(node)) if watchful else None
     return CameraAdapter(
         node,
         detector,
@@ -184,6 +192,7 @@ def build(node: Node) -> Adapter:
         parameter(node, "rectified", False, "whether the images are free of distortion"),
         bounded(node, "max_skew", 0.02, 1, "seconds between the stamps of colour and depth"),
         unit or None,
+        lookout,
     )
 
 

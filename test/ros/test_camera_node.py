@@ -9,7 +9,7 @@ pytest.importorskip("rclpy")
 from camera_scenes import ASIDE, assert_near, studio, tower
 from ros_harness import system
 from scipy.spatial.transform import Rotation
-from sensor_msgs.msg import CameraInfo, Image, RegionOfInterest
+from sensor_msgs.msg import CameraInfo, Image, JointState, RegionOfInterest
 from visualization_msgs.msg import MarkerArray
 
 from blocks_planner.control.camera import Images
@@ -20,7 +20,7 @@ from blocks_planner.perception.optics import Camera, looking
 from blocks_planner.perception.pose import Pose
 from blocks_planner.perception.scene import ground
 from blocks_planner.ros.camera_node import read_pose
-from blocks_planner.ros.conversions import from_markers
+from blocks_planner.ros.conversions import from_markers, to_time
 from blocks_planner.ros.drivers.nodes import camera_setup, setup_of
 from blocks_planner.ros.drivers.wiring import POSES, SEEN
 from blocks_planner.ros.images import (
@@ -216,10 +216,11 @@ def test_a_profile_starts_it_on_a_realsenses_topics_and_the_bridge_takes_its_pos
         assert frame.view.eye == pytest.approx((0.9, 0.2, 0.7))
 
 
-def test_a_profile_with_kinds_and_a_depth_unit_names_the_blocks_and_draws_them(tmp_path):
+def test_a_profile_with_kinds_a_depth_unit_and_obstacles_and_the_picture(tmp_path):
     stage, poses = studio("default"), tower("A", 0.48, 0.0) | {"B": Pose((0.48, 0.08, 0.0125))}
     stage.arrange(poses, {"B": (0.025,) * 3}, dict.fromkeys("AB", (0.1, 0.3, 0.8)))
-    camera, colour, depth = stage.shoot(ASIDE)
+    with stage.clutter((0.8, 0.6, 0.5), ((0.5, -0.13, 0.04), (0.1, 0.1, 0.08))):
+        camera, colour, depth = stage.shoot(ASIDE)
     rpy = Rotation.from_quat(camera.pose.orientation).as_euler("xyz").tolist()
     (profile := tmp_path / "arm.yaml").write_text(f"""
         extends: default
@@ -228,6 +229,7 @@ def test_a_profile_with_kinds_and_a_depth_unit_names_the_blocks_and_draws_them(t
             camera: {{colour: {COLOUR}, depth: {DEPTH}, info: {INFO}}}
             kinds: {{large: 0.04, small: 0.025}}
             depth_unit: 0.00025
+            obstacles: true
           cameras: {{optical: {{position: {list(camera.pose.position)}, rpy: {rpy}}}}}
     """)
     with system() as ros:
@@ -240,8 +242,13 @@ def test_a_profile_with_kinds_and_a_depth_unit_names_the_blocks_and_draws_them(t
         samples = to_messages(Images(0, camera, colour, depth))
         publishers = {name: ros.publisher(name, type(m)) for name, m in samples.items()}
 
+        joints, posted = ros.publisher("joint_states", JointState), []
+
         def publish():
             frame = Images(time.time(), camera, colour, 4 * depth)
+            for state in posted:
+                state.header.stamp = to_time(frame.stamp)
+                joints.publish(state)
             for name, message in to_messages(frame, "optical").items():
                 publishers[name].publish(message)
 
@@ -250,6 +257,10 @@ def test_a_profile_with_kinds_and_a_depth_unit_names_the_blocks_and_draws_them(t
         frame = from_markers(heard[-1], "world")
         assert frame.poses.keys() == {"blue1", "blue2"}
         assert sorted(edges[0] for edges in frame.sizes.values()) == pytest.approx([0.025, 0.04])
+        assert not frame.obstacles
+        ros.problem("no obstacle is reported")
+        posted.append(JointState(name=stage.arm.joints, position=stage.arm.home))
+        ros.until(lambda: from_markers(heard[-1], "world").obstacles)
         assert 100 < np.count_nonzero(colour_of(pictures[-1]) != colour) < colour.size / 10
 
 

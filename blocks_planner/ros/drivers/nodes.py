@@ -44,7 +44,7 @@ def setup_of(profile: str, urdf: str = "", scenario: str = "") -> Setup:
     return Setup(parameters, remappings)
 
 
-def camera_setup(profile: str) -> Setup | None:
+def camera_setup(profile: str, urdf: str = "", scenario: str = "") -> Setup | None:
     """That of camera_node, if the profile asks for one."""
     wiring = load_wiring(profile)
     detector, camera = wiring.blocks, wiring.blocks.camera
@@ -52,21 +52,22 @@ def camera_setup(profile: str) -> Setup | None:
         return None
     (pose,) = wiring.cameras.values()
     colours = {name: bytes(round(255 * c) for c in rgb) for name, rgb in camera.colours.items()}
-    parameters = {
-        "world_frame": wiring.world_frame,
-        "trust_simulator": False,
+    # The scenario's obstacles are known already. Nothing else of it concerns a real camera.
+    parameters = setup_of(profile, urdf, scenario if camera.obstacles else "").parameters | {
         "camera_pose": " ".join(map(str, (*pose.position, *pose.orientation))),
         "colours": ", ".join(f"{name}=#{colour.hex()}" for name, colour in colours.items()),
         "block_size": detector.size or DEFAULT_BLOCK_SIZE,
         "sizes": _sizes_text(detector.sizes),
         "kinds": _sizes_text(camera.kinds),
         "depth_unit": camera.depth_unit or 0.0,
+        "obstacles": camera.obstacles,
     }
     remappings = [
         ("camera/color/image_raw", camera.colour),
         ("camera/depth/image_raw", camera.depth),
         ("camera/color/camera_info", camera.info),
         ("block_poses", SEEN),
+        ("joint_states", JOINTS),
     ]
     return Setup(parameters, remappings)
 

@@ -29,7 +29,7 @@ REALSENSE = {
 _FACES = (UPRIGHT, from_rpy(math.pi / 2, 0, 0), from_rpy(-math.pi / 2, -math.pi / 2, 0))
 """A box's axes in the frame of a tag whose z lies along its third, its second or its first edge."""
 _AMERICAN = {"colors": "colours"}
-_CAMERA_KEYS = ("colours", "kinds", "depth_unit")
+_CAMERA_KEYS = ("colours", "kinds", "depth_unit", "obstacles")
 _TOPIC = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 
 
@@ -44,6 +44,7 @@ class Camera(NamedTuple):
     """The topics of an RGB-D camera, and what camera_node looks for.
 
     That is the named blocks by their ``colours``, and any others with the edges of ``kinds``.
+    With ``obstacles``, it reports all else near the arm too.
     """
 
     colour: str
@@ -52,6 +53,7 @@ class Camera(NamedTuple):
     colours: Mapping[str, Vector]
     kinds: Sizes = NO_SIZES
     depth_unit: float | None = None
+    obstacles: bool = False
 
 
 class Detector(NamedTuple):
@@ -204,7 +206,9 @@ def _camera(fields: dict[str, Value]) -> Detector:
         # With a usual size, the bridge would take every cube to have it.
         sizes, size = dict.fromkeys(colours, (size, size, size)) | sizes, None
     unit = fields["depth_unit"].number(1e-6, 1) if "depth_unit" in fields else None
-    camera = Camera(topics["colour"], topics["depth"], topics["info"], colours, kinds, unit)
+    obstacles = "obstacles" in fields and fields["obstacles"].flag()
+    colour, depth, info = (topics[key] for key in REALSENSE)
+    camera = Camera(colour, depth, info, colours, kinds, unit, obstacles)
     return Detector(Port("markers", SEEN), size, sizes=sizes, camera=camera)
 
 
