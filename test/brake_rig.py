@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from episodes import Played
 
-from blocks_planner.control.executor.trajectory_follower import Failure, TrajectoryFollower
+from blocks_planner.control.executor.failure import Failure
+from blocks_planner.control.executor.trajectory_follower import TrajectoryFollower
 from blocks_planner.control.machine import advance
 from blocks_planner.control.messages import ArmCommand, Joints, Tick
 from blocks_planner.control.world_model import WorldModel
@@ -17,7 +18,7 @@ from blocks_planner.episode.consent import IN_FLIGHT
 from blocks_planner.episode.network import Network
 from blocks_planner.episode.options import Options
 from blocks_planner.motion.trajectory import Trajectory
-from blocks_planner.sim.controller import Controller, Servo
+from blocks_planner.sim.controller import Controller, Safeguard, Servo
 from blocks_planner.sim.faults import Faults
 from blocks_planner.sim.judge import Judge
 from blocks_planner.sim.simulator import LEAST_TURN, PERIOD, RESTING_SPEED, STEPS
@@ -49,7 +50,7 @@ def recorded():
             q = episode.simulator.world.joints()[:-1]
             rows = [q, *message.positions], [np.zeros(len(q)), *message.velocities]
             motion = Trajectory(np.array([0, *message.times]), *map(np.array, rows))
-            if np.abs(episode.simulator.world.speeds()).max() < 0.1:
+            if np.abs(episode.simulator.world.speeds()).max() < 0.1 and message.times[0] > 0.01:
                 motions.append(motion.slowed(1.01))
 
     episode.observers.append(note)
@@ -70,15 +71,17 @@ class Rig:
         )
         self.controller = Controller(self.arm.joints, q, faults.slider)
         self.servo, self.speeds = Servo(q, faults.lag), np.zeros(len(q))
-        self.procedure, self.stop_at, self.evasive = None, math.inf, False
+        self.procedure, self.stop_at = None, math.inf
         self.braked, self.trail, self.starts = math.inf, [], 0
+        self.safeguard, self.accelerations = Safeguard(0.0, seed, Counter()), []
 
     def step(self):
         for _ in range(STEPS):
-            before = self.servo.position
+            before, self.controller.pace = self.servo.position, self.safeguard.pace(self.time)
             self.controller.advance()
-            after = self.servo.follow(self.controller.positions[self.controller.index])
-            self.speeds = (after - before) * RATE
+            after = self.servo.follow(self.controller.set_point)
+            speeds, self.speeds = self.speeds, (after - before) * RATE
+            self.accelerations.append((self.speeds - speeds) * RATE)
         self.time += PERIOD
         if self.time > self.braked:
             self.trail.append(after)
@@ -99,8 +102,8 @@ class Rig:
                 self.procedure = advance(self.procedure)
             except Failure:
                 self.procedure, self.braked = None, self.time
-                self.follower.brake(self.evasive)
-        self.follower.keep_braking()
+                self.follower.brake()
+        self.follower.attend()
 
     def play(self, command):
         knots = self.controller.start(command, self.servo.position, self.speeds)
@@ -116,7 +119,13 @@ class Rig:
     def start(self, motion, free=True):
         """Set off from where the arm is believed to be, as a planned motion does."""
         shifted = motion._replace(positions=motion.positions - motion.positions[0] + self.belief.q)
-        self.procedure = self.follower.follow(shifted, lambda _: True, lambda _: free)
+        planned = shifted.at(np.arange(0, shifted.duration + 0.002, 0.002))[0]
+
+        def is_free(path):
+            """Unless all is `free`, only the planned path is."""
+            return free or np.abs(path[:, None] - planned).max(axis=2).min(axis=1).max() < 0.003
+
+        self.procedure = self.follower.follow(shifted, lambda _: True, is_free)
 
 
 def stop(seed, mishap, faults=ROUGH, slowed=1.0, held_up=0.0, scheduling=0.0):
@@ -143,7 +152,7 @@ def stop(seed, mishap, faults=ROUGH, slowed=1.0, held_up=0.0, scheduling=0.0):
         rig.wait(rng.choice([0, 0, 0.1, 0.3]))
     rig.start(motion, free=rng.random() < 0.7)
     rig.wait(rng.random() ** 2 * motion.duration / faults.slider)
-    rig.evasive, until = rng.random() < 0.3, rig.time + rng.uniform(0, 1.5)
+    until = rig.time + rng.uniform(0, 1.5)
     rig.held_up = held_up
     if mishap != "silence":
         rig.stop_at = rig.time + (rng.uniform(-0.2, 0.5) if mishap != "stop" else 0.0)

@@ -10,7 +10,11 @@ from blocks_planner.control.planner import Planner
 from blocks_planner.episode.options import Options
 from blocks_planner.episode.runner import Episode
 from blocks_planner.episode.scenario_file import load_scenario, parse_scenario
+from blocks_planner.perception.calibration import Calibration
 from blocks_planner.perception.scene import ground
+
+REAL = {"trust_simulator": False, "calibration": Calibration((0.42, 0.0), residual=0.0)}
+"""The settings of a real arm whose cell has been calibrated."""
 
 
 class Played(Episode):

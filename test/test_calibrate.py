@@ -37,14 +37,24 @@ def handed_over(errors, towers=(["A"],), **options):
     return cell, loop
 
 
-def test_a_camera_that_is_far_off_is_measured_and_then_builds_with_no_extra_grasp():
-    cell, loop = handed_over(FAR_OFF)
+@pytest.mark.parametrize(
+    ("errors", "options"),
+    [
+        (FAR_OFF, {}),
+        (FAR_OFF._replace(hiding=True), {}),
+        (FAR_OFF._replace(hiding=True), {"effort": 1000.0}),
+        (FAR_OFF._replace(encoder=0.001534, dead_band=0.00314), {"effort": 0.0}),
+    ],
+    ids=["by sight", "by touch", "in milliamperes", "with cheap servos"],
+)
+def test_a_camera_that_is_far_off_is_measured_and_then_builds_with_no_extra_grasp(errors, options):
+    cell, loop = handed_over(errors, **options)
     assert not operate(loop, "calibrate")
     found = loop.status.calibration
-    assert max(errors_left(cell, found)) < 0.002 and found.residual < 0.001
+    assert max(errors_left(cell, found)) < 0.002 + errors.encoder and found.residual < 0.001
     assert cell.judge.peak < 25 and cell.judge.towers() == [["A"]]
 
-    cell, loop = started(FAR_OFF, [["A"], ["B"]], calibration=found)
+    cell, loop = started(errors, [["A"], ["B"]], calibration=found, **options)
     loop.send(Goal("on(A, B)"), Command("resume"))
     assert loop.until(lambda: loop.status.status == "goal_reached", 60), loop.status
     assert (cell.judge.towers(), cell.judge.grasps) == ([["B", "A"]], 1)
@@ -68,17 +78,19 @@ def test_other_blocks_on_the_table_are_refused_before_any_motion():
     assert cell.data.site("tool").xpos == pytest.approx(before, abs=1e-3)
 
 
-def test_a_table_that_is_too_low_to_be_felt_is_named():
-    cell, loop = handed_over(Errors(table_height=-0.04))
+def test_a_table_that_is_far_too_low_is_named():
+    cell, loop = handed_over(Errors(table_height=-0.04, hiding=True))
     assert "no table was felt" in operate(loop, "calibrate") and cell.judge.held == "A"
+    cell, loop = handed_over(Errors(table_height=-0.045))
+    assert "-45 mm off the profile's" in operate(loop, "calibrate")
 
 
 @pytest.mark.parametrize("effort", [True, False])
-def test_fingers_that_meet_a_table_which_looks_right_stop_gently_and_learn_its_height(effort):
+def test_a_high_table_that_looks_right_is_measured_without_being_touched(effort):
     cell, loop = started(Errors((0, 0, 0.013), table_height=0.013), [["A"], ["B"]], effort)
     loop.send(Goal("on(A, B)"), Command("resume"))
     assert loop.until(lambda: loop.status.status == "goal_reached", 90), loop.status
-    assert 2 < cell.judge.peak < 25
+    assert cell.judge.peak < 5
     assert loop.status.calibration.table_at(*cell.centre("B")[:2]) == pytest.approx(
         0.013, abs=0.003
     )

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from blocks_planner.control.messages import Command, Goal, Message, Status, Tick
+from blocks_planner.execution.statuses import Cause
 from blocks_planner.sim.simulator import PERIOD
 
 REACTION = (0.3, 3.0)
@@ -21,13 +22,17 @@ class Operator:
     """Gives ``rate`` commands a second while the arm works.
 
     One who ``resumes`` also starts the arm, and starts it again whenever it waits for that.
+    One who causes ``safeguards`` knows why the arm has stalled, and resumes it.
     """
 
     inputs = (Tick, Status)
     outputs = (Command, Goal)
 
-    def __init__(self, rate: float, resumes: bool, seed: int, counts: Counter[str]) -> None:
+    def __init__(
+        self, rate: float, resumes: bool, seed: int, counts: Counter[str], safeguards: bool = False
+    ) -> None:
         self._rate, self._resumes, self._counts = rate, resumes, counts
+        self._safeguards = safeguards
         self._rng = random.Random(f"operator {seed}")
         self._status = Status(0, "idle")
         self._intentions: deque[Message] = deque()
@@ -36,10 +41,9 @@ class Operator:
         self._awaited: Callable[[Status], bool] | None = None
         """What the status must show before the next command, as a service's answer would."""
 
-    @property
-    def expected(self) -> bool:
-        """Whether this operator is going to get the work going again."""
-        return bool(self._intentions) or self._awaited is not None or self._should_resume()
+    def expected(self, status: Status) -> bool:
+        """Whether this operator is going to get the work going again, once it hears ``status``."""
+        return bool(self._intentions) or self._awaited is not None or self._should_resume(status)
 
     def handle(self, message: Message) -> list[Message]:
         """Watch the status, and on a tick give the next command once the last has shown."""
@@ -57,25 +61,22 @@ class Operator:
             self._awaited = partial(_shows, command, self._status)
             self._deadline = message.time + ANSWER
             return [command]
-        if self._should_resume():
+        if self._should_resume(self._status):
             self._intentions.append(Command("resume"))
             self._due = message.time + self._rng.uniform(*REACTION)
-            self._retries[self._failure()] += 1
+            self._retries[_failure(self._status)] += 1
         elif self._status.status == "executing" and self._rng.random() < self._rate * PERIOD:
             self._counts["operator"] += 1
             self._intentions.extend(self._interference())
         return []
 
-    def _should_resume(self) -> bool:
-        status = self._status
-        if not (self._resumes and status.needs_resume and status.goal):
+    def _should_resume(self, status: Status) -> bool:
+        held_up = self._safeguards and status.status == Cause.ARM_STALLED
+        if not (held_up or (self._resumes and status.needs_resume and status.goal)):
             return False
         if status.failed:
-            return self._retries[self._failure()] < PATIENCE
+            return self._retries[_failure(status)] < PATIENCE
         return status.status == "paused"
-
-    def _failure(self) -> tuple[str, int, int]:
-        return self._status.status, self._status.step, self._status.replans
 
     def _interference(self) -> list[Message]:
         goal, resume = Goal(self._status.goal), Command("resume")
@@ -91,10 +92,16 @@ class Operator:
         return self._rng.choice(options)
 
 
+def _failure(status: Status) -> tuple[str, int, int]:
+    return status.status, status.step, status.replans
+
+
 def _shows(command: Message, before: Status, status: Status) -> bool:
     """Whether ``status`` shows that ``command`` has been heard."""
     if isinstance(command, Goal):
         return (status.goal_id, status.refused) != (before.goal_id, before.refused)
     if command == Command("cancel"):
         return status.status == "cancelled"
+    if before.failed and command == Command("resume"):
+        return not status.failed
     return status.needs_resume == (command == Command("pause"))

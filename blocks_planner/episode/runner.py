@@ -89,7 +89,9 @@ class Episode:
         simulator = Simulator(settings.arm, stage_of(scenario, settings.arm), seed, gui, sensor)
         self.simulator = simulator
         self.network = Network(faults, seed, simulator.faults)
-        self._operator = Operator(faults.operator, attended, seed, simulator.faults)
+        self._operator = Operator(
+            faults.operator, attended, seed, simulator.faults, faults.safeguard > 0
+        )
         self._consent = Consent(simulator, not (settings.trust_simulator or settings.auto_resume))
         self.parties: list[Party] = [
             simulator,
@@ -98,7 +100,7 @@ class Episode:
             Monitor(settings),
             Executor(settings),
         ]
-        if attended or faults.operator:
+        if attended or faults.operator or faults.safeguard:
             self.parties.insert(1, self._operator)
         self.status = Status(0, GoalState.IDLE)
         self._started, self._prologue = False, prologue
@@ -108,7 +110,7 @@ class Episode:
         """Whether the goal has been reached, cancelled or failed with nobody coming to help."""
         if self._prologue is not None and self._prologue.reason:
             return True
-        if self._operator.expected and self.status.status != GoalState.GOAL_REACHED:
+        if self._operator.expected(self.status) and self.status.status != GoalState.GOAL_REACHED:
             return False
         helped = self.simulator.disturbances.expected or self.network.troubled(self.simulator.time)
         return is_over(self.status, helped)

@@ -13,6 +13,8 @@ from blocks_planner.perception.cube import Array
 
 SAME_LEVEL = 0.0003
 """Metres within which it makes no difference where a route ends."""
+THROUGH = 0.01
+"""Radians."""
 
 
 class Shaft:
@@ -33,6 +35,10 @@ class Shaft:
     def level(self, q: Array) -> float:
         """That of the tool in the configuration ``q``."""
         return float(self._chain.tool(q)[0, 2, 3]) - self.floor
+
+    def passes(self, q: Array) -> bool:
+        """Whether it goes through the configuration ``q``, or all but so."""
+        return bool(np.abs(self.at(self.level(q))[0] - q).max() < THROUGH)
 
     def at(self, levels: ArrayLike) -> Array:
         """The configurations at these levels. Beyond either end, the way is vertical."""

@@ -13,10 +13,12 @@ from blocks_planner.motion.kinematics import chain_of
 from blocks_planner.perception.cube import Array, clearance, rotation
 from blocks_planner.sim.controller import Controller
 from blocks_planner.sim.faults import Event, Faults
-from blocks_planner.sim.world import GRAVITY, RATE, World
+from blocks_planner.sim.world import FRICTION, GRAVITY, RATE, World
 
 MISPLACE = 0.6
 """The farthest that a block is misplaced, in widths."""
+SLIDING = 0.08
+"""Seconds that a block takes to slide out of the fingers."""
 OVERHEAD = 0.002
 """Metres across from its destination within which a block is only being lowered."""
 
@@ -102,7 +104,7 @@ class RobotFaults:
         last = max(first, int(away[-1]) if len(away) else len(points) - 1)
         event = self._scripted("drop")
         if event and event.to in self._world.blocks:
-            self._slip_at = first + self._over(points[first : last + 1], event.to or "")
+            self._slip_at = first + self._over(tools[first : last + 1], event.to or "")
         elif event or dropped < self._faults.drop:
             self._slip_at = first + int(moment * (last - first))
         elif misplaced < self._faults.misplace:
@@ -141,8 +143,9 @@ class RobotFaults:
         share = np.clip((steps - end) / max(end - start, 1) + 1, 0, 1)[:, None]
         return share**2 * (3 - 2 * share)
 
-    def _over(self, points: Array, block: str) -> int:
-        """The step from which a block in free flight would come down nearest to ``block``."""
+    def _over(self, tools: Array, block: str) -> int:
+        """The step from which a block that slips would come to rest nearest to ``block``."""
+        points, closing = tools[:, :3, 3], tools[:, :2, 1]
         if len(points) < 2:
             return 0
         x, y, z = self._world.poses()[block].position
@@ -151,6 +154,12 @@ class RobotFaults:
         rising = velocities[:, 2]
         flight = (rising + np.sqrt(rising**2 + 2 * GRAVITY * np.maximum(height, 0))) / GRAVITY
         landing = points[:, :2] + velocities[:, :2] * flight[:, None]
+        # Until it is out, the fingers steer it along the axis on which they close.
+        out = np.minimum(np.arange(len(points)) + round(SLIDING * RATE), len(points) - 1)
+        steered = points[out, :2] + velocities[out, :2] * np.maximum(flight - SLIDING, 0)[:, None]
+        landing += closing * ((steered - landing) * closing).sum(axis=1, keepdims=True)
+        speeds = np.linalg.norm(velocities[:, :2], axis=1, keepdims=True)
+        landing += velocities[:, :2] * speeds / (2 * FRICTION * GRAVITY)  # It slides on.
         misses = np.linalg.norm(landing - (x, y), axis=1)
         return int(np.argmin(np.where(height < 0, misses + 1, misses)))
 

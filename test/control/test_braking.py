@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from episodes import Played
+from episodes import REAL, Played
 
 from blocks_planner.control.executor import Executor
+from blocks_planner.control.executor.brake import HOLDS
 from blocks_planner.control.executor.guard import hazard
 from blocks_planner.control.messages import (
     ArmCommand,
@@ -22,7 +23,6 @@ from blocks_planner.motion.profile import load_arm
 from blocks_planner.motion.trajectory import hold
 
 FAR = "start: [[A], [X], [Y], [Z], [B]]\ngoal: on(A, B)\n"
-REAL = {"trust_simulator": False}
 
 
 def carrying(after, faults="", real=True, wire=None):
@@ -63,9 +63,9 @@ def test_a_stop_that_reaches_a_stalled_executor_before_its_joint_states_gives_no
 
 def test_old_joint_states_are_not_fresh_after_a_stall():
     belief = Played(FAR, settings=REAL).wait(0.5).party(Executor).belief
-    assert hazard(belief, hold(belief.q), 1.0) == ""
+    assert hazard(belief, hold(belief.q), 1.0, lambda _: True) == ""
     belief.hear(Tick(1.5))
-    assert "not fresh" in hazard(belief, hold(belief.q), 1.0)
+    assert "not fresh" in hazard(belief, hold(belief.q), 1.0, lambda _: True)
 
 
 @pytest.mark.parametrize("after", [0.0, 0.1, 0.5, 1.2])
@@ -136,7 +136,7 @@ def test_a_joint_that_gives_way_with_each_brake_is_not_sent_brakes_without_end()
     episode = Played(FAR, wire=wire)
     episode.until(lambda: sag).wait(0.2).send(Command("cancel"))
     episode.wait(3)
-    assert sag < 0.02
+    assert sag < 0.002 * (10 + HOLDS)
     assert not episode.party(Executor).braking
 
 

@@ -53,9 +53,9 @@ def test_a_real_arm_waits_after_a_node_has_failed_and_no_goal_lifts_that(how):
 def test_a_stop_is_claimed_only_once_the_executor_has_heard_of_it(command):
     episode = working().during("carry", 0.2).stall(Executor, 0.5)
     episode.send(Command(command))
-    assert not episode.wait(0.4).status.stopped
-    assert episode.wait(0.2).status.stopped
-    assert episode.wait(0.3).still()
+    assert not episode.wait(0.4).status.braking
+    assert episode.wait(0.2).status.braking and not episode.status.stopped
+    assert episode.until(lambda: episode.status.stopped, 1.5).still()
 
 
 @pytest.mark.parametrize("seed", range(4))

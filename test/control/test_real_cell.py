@@ -8,12 +8,16 @@ import pytest
 from episodes import Played
 
 from blocks_planner.control.executor.contact import Trend
-from blocks_planner.control.messages import Command, Joints, Outcome, Poses, Tick
+from blocks_planner.control.messages import ArmCommand, Joints, Plan, Poses, Tick
 from blocks_planner.control.settings import Settings
 from blocks_planner.control.world_model import WorldModel
+from blocks_planner.episode.campaign import Trial
+from blocks_planner.episode.options import Options
+from blocks_planner.episode.scenario_file import load_scenario, parse_scenario
 from blocks_planner.motion.kinematics import chain_of
 from blocks_planner.motion.profile import load_arm
 from blocks_planner.perception.pose import Pose
+from blocks_planner.sim.controller import Servo
 
 TWO = "start: [[A], [B]]\ngoal: on(A, B)\nposes: {A: [0.42, -0.1], B: [0.42, 0.1]}\nfaults: "
 
@@ -28,6 +32,17 @@ def seeing(change):
         return [(0, replace(message, poses={n: pose for n, pose in poses.items() if pose[0]}))]
 
     return wire
+
+
+def lab(occlusion=0):
+    return (
+        "{camera_offset: 0.01, camera_turn: 0.02, table_height: 0.008, table_slope: 0.005, "
+        f"latency: 0.1, noise: 0.001, size_tolerance: 0.0005, sag: 0.001, occlusion: {occlusion}}}"
+    )
+
+
+def pressing(world):
+    return sum(contact[9] for contact in world.bullet.getContactPoints(world.robot.body)) > 1
 
 
 def off_centre(report):
@@ -51,12 +66,95 @@ def test_one_extra_move_measures_the_camera_and_nothing_is_struck(faults):
     assert episode.status.calibration.doubt < 0.006
 
 
-def test_an_ideal_cell_learns_nothing_and_has_nothing_to_calibrate():
+def test_the_default_cell_comes_calibrated_and_is_never_touched_or_crept_at():
     episode = Played(TWO + "{}")
-    assert episode.run().moves == 1 and episode.status.calibration is None
-    episode.send(Command("calibrate"))
-    episode.until(lambda: episode.status.manual.state == "failed")
-    assert "no errors" in episode.status.manual.reason
+    report = episode.run()
+    assert (report.moves, episode.status.calibration.residual) == (1, 0.0)
+    assert max(command.times[-1] for command in episode.of(ArmCommand)) < 1.2
+
+
+def test_a_real_arm_takes_no_calibration_from_a_simulator():
+    episode = Played(TWO + "{}", real_arm=True)
+    assert (episode.run().moves, episode.status.calibration.residual) == (2, None)
+
+
+def test_the_default_cell_goes_on_learning():
+    def knocked(_, x, y, z):
+        return x + 0.007, y + 0.007, z
+
+    episode = Played("reversal", wire=seeing(knocked))
+    assert (episode.run().status, episode.report().incidents) == ("goal_reached", ())
+    assert episode.status.calibration.camera.position[:2] == pytest.approx([-0.007] * 2, abs=0.003)
+
+
+def test_a_camera_that_no_longer_sees_the_table_right_is_distrusted_before_any_grasp():
+    episode = Played(TWO + "{}", wire=seeing(lambda _, x, y, z: (x + 0.012, y, z + 0.006)))
+    assert (episode.run().moves, episode.report().incidents) == (2, ())
+    assert episode.orders[0].endswith("measures the camera's error")
+
+
+@pytest.mark.parametrize("occlusion", [0, 0.05])
+def test_the_lab_cell_is_as_quick_as_a_calibrated_one_from_the_third_move_on(occlusion):
+    episode = Played("start: [[A, B, C], [D]]\ngoal: [[C, B, A, D]]\nfaults: " + lab(occlusion), 2)
+    episode.until(lambda: episode.simulator.robot_faults.picks == 3)
+    since, report = episode.time, episode.run()
+    assert (report.status, report.incidents) == ("goal_reached", ())
+    assert (report.sim_seconds - since) / (report.moves - 2) < (6 if occlusion else 3)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_the_stated_errors_of_an_estimate_cover_the_truth(seed):
+    episode = Played("start: [[A, B], [C]]\ngoal: [[B, A, C]]\nfaults: " + lab(), seed)
+    assert episode.run().reached
+    found = episode.status.calibration
+    assert abs(found.height - 0.008) <= found.table_doubt < 0.01
+    assert f"give or take {math.ceil(found.table_doubt * 1e3)} mm, and slopes" in found.describe()
+
+
+def test_places_are_judged_only_once_the_camera_has_been_measured():
+    """Uncalibrated, the tower is not seen at its peg, and the puzzle has no solution."""
+    scenario = load_scenario("hanoi")
+    episode = Played(scenario._replace(faults=parse_scenario(TWO + lab()).faults), 7002)
+    episode.until(lambda: episode.of(Plan) and episode.of(Plan)[-1].status != "searching")
+    assert (episode.of(Plan)[-1].status, len(episode.of(Plan)[-1].steps)) == ("solved", 15)
+    assert episode.report().moves == 2
+
+
+@pytest.mark.parametrize(
+    "servos",
+    [
+        "{efforts: 1000}",
+        "{encoder: 0.001534, efforts: 0}",
+        "{encoder: 0.001534, dead_band: 0.00314, efforts: 0}",
+    ],
+)
+@pytest.mark.parametrize("calibrate", [False, True])
+def test_cheap_servos_need_no_setting(servos, calibrate):
+    scenario = parse_scenario("start: [[A, C], [B]]\ngoal: [[C, B, A]]\nfaults: " + servos)
+    report = Trial(1, Options(calibrate=calibrate), scenario=scenario).episode().run()
+    assert (report.status, report.incidents) == ("goal_reached", ())
+    assert (report.calibration_seconds > 10) == calibrate and report.moves <= 4 - calibrate
+
+
+def test_a_calibration_that_fails_ends_the_episode_and_says_why():
+    scenario = parse_scenario(TWO + "{dropout: 1, latency: 0.01}")
+    report = Trial(1, Options(calibrate=True), scenario=scenario).episode().run()
+    assert (report.reached, report.moves) == (False, 0)
+    assert report.reason.startswith("calibrate: ") and "seen at 0 of 5 sites" in report.reason
+
+
+@pytest.mark.parametrize("efforts", [1, 1000, 0.01])
+def test_a_finger_that_lands_on_a_block_is_felt_in_any_unit(efforts):
+    scenario = "start: [[A], [B]]\ngoal: on(A, B)\nposes: {A: [0.42, 0], B: [0.42, 0.15]}\n"
+    wire = seeing(lambda _, x, y, z: (x, y + 0.024, z))
+    episode = Played(scenario + f"faults: {{latency: 0.01, efforts: {efforts}}}", wire=wire)
+    world = episode.simulator.world
+    for name, pose in world.poses().items():
+        world.put(name, Pose(pose.position))
+    episode.until(lambda: pressing(world))
+    pressed = episode.simulator.robot_faults.picks
+    report = episode.run()
+    assert (pressed, report.status, report.incidents) == (0, "goal_reached", ())
 
 
 def test_the_status_tells_what_has_been_learned():
@@ -65,37 +163,30 @@ def test_the_status_tells_what_has_been_learned():
     assert episode.status.calibration.camera.position[:2] == pytest.approx((-0.009, 0), abs=0.003)
 
 
-def test_a_finger_that_lands_on_the_block_stops_gently_and_tries_to_one_side():
-    scenario = "start: [[A], [B]]\ngoal: on(A, B)\nposes: {A: [0.42, 0], B: [0.42, 0.15]}\n"
-    wire = seeing(lambda _, x, y, z: (x, y + 0.024, z))
-    episode = Played(scenario + "faults: {latency: 0.01}", wire=wire)
-    world = episode.simulator.world
-    for name, pose in world.poses().items():
-        world.put(name, Pose(pose.position))
-    report = episode.run()
-    assert (report.status, report.incidents) == ("goal_reached", ())
-
-
-def test_a_block_that_meets_something_unseen_is_kept_and_the_arm_waits():
-    without_c = seeing(lambda name, *at: name != "C" and at)
-    scenario = "start: [[A], [B, C]]\ngoal: on(A, B)\nsizes: {C: [0.04, 0.04, 0.015]}\nfaults: "
-    episode = Played(scenario + "{latency: 0.01}", wire=without_c)
-    report = episode.run()
-    assert (report.status, episode.held, report.strikes) == ("contact", "A", 0)
-    assert "above its seat" in report.reason
-
-
 def test_reseats_that_change_nothing_end_with_the_likely_cause():
-    report = Played(
-        TWO + "{}", wire=seeing(lambda _, x, y, z: (x, y + 0.009 * (z > 0.05), z))
-    ).run()
-    assert (report.status, report.moves) == ("no_progress", 3)
-    assert "calibrate" in report.reason
+    def wire(message):
+        if not isinstance(message, Poses) or episode.held or message.poses["A"][0][2] < 0.05:
+            return None
+        (x, y, _), ((*_, z), turn) = message.poses["B"].position, message.poses["A"]
+        return [(0, replace(message, poses=message.poses | {"A": Pose((x, y + 0.009, z), turn)}))]
+
+    episode = Played(TWO + "{}", wire=wire)
+    report = episode.run()
+    assert report.status == "no_progress" and "calibrate" in report.reason
 
 
-def test_efforts_are_published_only_by_a_cell_with_errors():
-    assert not Played(TWO + "{}").wait(0.1).of(Joints)[-1].efforts
-    assert len(Played(TWO + "{sag: 0.002}").wait(0.1).of(Joints)[-1].efforts) == 6
+def test_the_servos_errors_show_in_the_joint_states():
+    exact = Played(TWO + "{}").wait(0.1).of(Joints)[-1]
+    coarse = Played(TWO + "{encoder: 0.004, efforts: 1000}").wait(0.1).of(Joints)[-1]
+    assert coarse.efforts["elbow"] == pytest.approx(1000 * exact.efforts["elbow"], rel=0.01)
+    assert coarse.positions["wrist_pitch"] == pytest.approx(1.82) != exact.positions["wrist_pitch"]
+    assert not Played(TWO + "{efforts: 0}").wait(0.1).of(Joints)[-1].efforts
+
+
+def test_a_servo_with_a_dead_band_stops_that_far_short_either_way():
+    servo = Servo([0.0], lag=0.0, dead_band=0.003)
+    positions = [servo.follow(np.array([to]))[0] for to in (0.002, 0.1, 0.095, 0.0)]
+    assert positions == pytest.approx([0.0, 0.097, 0.097, 0.003])
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -126,13 +217,8 @@ def test_a_jolt_in_the_efforts_is_not_taken_for_a_contact():
     world, chain, jolts = episode.simulator.world, chain_of(episode.simulator.arm), []
 
     def jolting(message):
-        low = 0.04 < chain.tool(world.joints()[:-1])[0, 2, 3] < 0.045
-        if (
-            isinstance(message, Joints)
-            and low
-            and episode.held
-            and episode.of(Outcome)[-1].phase == "carry"
-        ):
+        low = 0.05 < chain.tool(world.joints()[:-1])[0, 2, 3] < 0.055
+        if isinstance(message, Joints) and low and not episode.simulator.robot_faults.picks:
             if len(jolts) < 3 and world.speeds()[1] > 0:
                 jolts.append(episode.time)
                 return [(0, replace(message, efforts=dict.fromkeys(message.efforts, 20.0)))]
@@ -145,7 +231,7 @@ def test_a_jolt_in_the_efforts_is_not_taken_for_a_contact():
 
 def test_the_most_sag_is_made_up_for_without_a_jump():
     report = Played(TWO + "{sag: 0.005}").run()
-    assert (report.status, report.violations) == ("goal_reached", 0)
+    assert (report.status, report.incidents) == ("goal_reached", ())
 
 
 def test_fingers_that_only_sway_do_not_stop_the_arm():

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from episodes import MACHINES, Played
+from episodes import MACHINES, REAL, Played
 
 from blocks_planner.control.executor import Executor
 from blocks_planner.control.executor.guard import hazard
@@ -120,7 +120,7 @@ def test_joint_states_may_be_split_and_carry_other_joints():
 def test_a_sensor_that_falls_silent_stops_the_arm_and_is_named(kind, status):
     silent = False
     wire = altering(kind, lambda message: None if silent else message)
-    episode = Played(SIMPLE, wire=wire, settings={"trust_simulator": False})
+    episode = Played(SIMPLE, wire=wire, settings=REAL)
     episode.send(Command("resume"))
     episode.during("carry", 0.1)
     silent = True
@@ -164,9 +164,10 @@ def test_fingers_that_close_on_nothing_are_a_miss_and_dead_ones_are_named():
         return replace(frame, poses=frame.poses | {"A": shifted(frame.poses["A"], 0, -0.12, 0)})
 
     report = Played(SIMPLE, wire=altering(Poses, ghost), settings={"attempts": 2}).run()
-    assert (report.status, "not on A" in report.reason) == ("too_many_attempts", True)
+    assert (report.status, "on nothing, where A" in report.reason) == ("too_many_attempts", True)
     report = Played(SIMPLE, wire=altering(GripperCommand, lambda _: None)).run()
     assert (report.status, report.moves) == ("gripper_stalled", 0)
+    assert "controller active" in report.reason
 
 
 @pytest.mark.parametrize(("scale", "after"), [(0.5, 0.9), (1.0, 0.55)])
@@ -209,14 +210,18 @@ def test_each_kind_of_unsafe_trajectory_is_withheld():
             np.array([0, seconds]), belief.q + np.array([start, end]), np.zeros((2, 6))
         )
 
+    def free(path):
+        return path[:, 0].min() > -0.5
+
     rest, yaw, bow = np.zeros(6), np.eye(6)[0], np.eye(6)[1]
-    assert hazard(belief, line(rest, yaw, 1.0), 1.0) == ""
-    assert "speed" in hazard(belief, line(rest, yaw, 1.0), 0.25)
-    assert "speed" in hazard(belief, line(rest, 0.1 * yaw, 0.1), 1.0)
-    assert "position" in hazard(belief, line(rest, 4 * yaw, 9.0), 1.0)
-    assert "start" in hazard(belief, line(0.1 * yaw, yaw, 9.0), 1.0)
-    assert "table" in hazard(belief, line(rest, 2.1 * bow, 9.0), 1.0)
-    assert "finite" in hazard(belief, line(rest, yaw * math.nan, 9.0), 1.0)
+    assert hazard(belief, line(rest, yaw, 1.0), 1.0, free) == ""
+    assert "speed" in hazard(belief, line(rest, yaw, 1.0), 0.25, free)
+    assert "speed" in hazard(belief, line(rest, 0.1 * yaw, 0.1), 1.0, free)
+    assert "position" in hazard(belief, line(rest, 4 * yaw, 9.0), 1.0, free)
+    assert "start" in hazard(belief, line(0.1 * yaw, yaw, 9.0), 1.0, free)
+    assert "table" in hazard(belief, line(rest, 2.1 * bow, 9.0), 1.0, free)
+    assert "hit" in hazard(belief, line(rest, -yaw, 1.0), 1.0, free)
+    assert "finite" in hazard(belief, line(rest, yaw * math.nan, 9.0), 1.0, free)
 
 
 def play_on_a_bad_network(seed):

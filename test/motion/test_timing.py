@@ -73,10 +73,20 @@ def test_a_trajectory_that_is_not_a_number_passes_every_limit():
     assert trajectory.excess(VELOCITY, ACCELERATION) > 1
 
 
-def test_a_path_that_goes_nowhere_is_an_error():
-    path = np.linspace([0, 0, 0], [1e-13, 0, 0], 20)
-    with pytest.raises(ValueError, match="cannot time a path of 20 points"):
-        timed(path, VELOCITY, ACCELERATION)
+def test_a_path_that_goes_nowhere_is_a_short_wait():
+    trajectory = timed(np.linspace([0, 0, 0], [1e-13, 0, 0], 20), VELOCITY, ACCELERATION)
+    assert 0 < trajectory.duration <= 0.1 and not trajectory.velocities.any()
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_path_is_timed_whatever_it_repeats_or_doubles_back_on(seed):
+    rng = np.random.default_rng(seed)
+    points = rng.normal(0, 10 ** rng.uniform(-6, 0), (rng.integers(2, 6), 3))
+    path = points[rng.integers(0, len(points), rng.integers(2, 12))]
+    trajectory = timed(path, VELOCITY, ACCELERATION)
+    assert trajectory.excess(VELOCITY, ACCELERATION) < 1.001
+    assert (np.diff(trajectory.times) > 0).all()
+    assert trajectory.positions[[0, -1]] == pytest.approx(path[[0, -1]])
 
 
 @settings(max_examples=30)

@@ -9,11 +9,12 @@ from blocks_planner.episode.measures import Measures
 PAIR = "start: [[A], [B], [C]]\ngoal: [[B, A]]\n"
 
 
-def test_a_dropped_block_keeps_the_velocity_of_the_hand():
+def test_a_block_slips_out_of_closed_fingers_with_the_velocity_of_the_hand():
     episode = Played("sussman_drop")
     robot_faults, world = episode.simulator.robot_faults, episode.simulator.world
-    episode.until(lambda: robot_faults.dropped).wait(0.03)
-    assert episode.held is None
+    gripping = episode.until(lambda: robot_faults.dropped).simulator.world.joints()[-1]
+    episode.until(lambda: episode.held is None, 0.15)
+    assert episode.wait(0.02).simulator.world.joints()[-1] < gripping
     assert math.hypot(*world.bullet.getBaseVelocity(world.blocks["C"])[0][:2]) > 0.15
 
 

@@ -25,7 +25,7 @@ from blocks_planner.motion.grasps import Hold, hold_of, openings
 from blocks_planner.motion.paths import TIGHT, WIDE, Leg, direct
 from blocks_planner.motion.shaft import SAME_LEVEL, Shaft
 from blocks_planner.motion.wary import WaryPlanner
-from blocks_planner.perception.cube import half_height
+from blocks_planner.perception.cube import Array, half_height
 from blocks_planner.perception.scene import Scene
 
 REROUTES, MOST_GUESSES = 5, 10
@@ -80,6 +80,8 @@ class Approach:
         self._follower, self._belief, self._hand = follower, follower.belief, hand
         self.learner, self._travel = learner, travel
         self.met: float | None = None
+        self._crept: Array | None = None
+        """How far a creep had come in free air, if it was cut short."""
         self._guesses: list[float] | None = None
         """After a finger has landed on a block, the errors that have yet to be tried."""
 
@@ -207,7 +209,11 @@ class Approach:
         self.met, shaft = None, Shaft(planner.chain, legs[-1], near if hold else ())
         if beside := zone_beside(planner.world, shaft, (width, hold), near, planner.doubt):
             zone = zone.joined(beside) if zone else beside
-        creep = Creep(follower, shaft, zone, end) if zone and zone.high > end else None
+        if zone and self._crept is not None and shaft.passes(self._crept):
+            zone = zone._replace(high=min(zone.high, shaft.level(self._crept)))
+        creep = (
+            Creep(follower, shaft, zone, end) if zone and zone.high > max(end, zone.low) else None
+        )
         above = min(entry + CLEAR, max(shaft.height, entry + TIGHT)) if hold or soft else end
         pause = max(end, above, creep.start if creep else end)
         narrowing = Narrowing(shaft.floor + entry, snug) if snug and pause == end else None
@@ -227,7 +233,12 @@ class Approach:
                     yield from self._travel([shaft.leg(belief.q, creep.start)], None, aim, None)
                 ):
                     return False
-            if (yield from creep.run(self._is_free(planner, near))):
+            try:
+                met = yield from creep.run(self._is_free(planner, near))
+            finally:
+                self._crept = creep.clear
+            self._crept = None
+            if met:
                 self.met = shaft.level(belief.q)
                 return True
             level = shaft.level(belief.q)

@@ -75,15 +75,20 @@ class Order(NamedTuple):
 
 
 class Brake:
-    """One stop of the motion that ``progress`` follows. Ask ``due`` after every message."""
+    """One stop of the motion that ``progress`` follows. Ask ``due`` after every message.
 
-    def __init__(self, belief: WorldModel, progress: Progress, is_free: IsFree) -> None:
+    A ``creeping`` arm is held where it was last seen, lest it press on whatever it has met.
+    """
+
+    def __init__(
+        self, belief: WorldModel, progress: Progress, is_free: IsFree, creeping: bool = False
+    ) -> None:
         self._belief, self._progress = belief, progress
         self._hear()
         progress.learn()
         self._rate, self._delay = progress.rate(), delay_of(belief, progress)
         self._planner = StopPlanner(belief, progress, is_free, self._delay)
-        self.state, self._entered = State.SEEKING, belief.now
+        self.state, self._entered = State.HOLDING if creeping else State.SEEKING, belief.now
         self._order: Order | None = None
         self._tried = -math.inf
         self._shown = belief.now + self._delay.latest + (0.0 if progress.timed else LATE_START)
@@ -122,13 +127,16 @@ class Brake:
         if self.state is State.HOLDING and order is not None:
             if np.abs(belief.q - order.stop.end).max() > NUDGE:
                 return State.SLOWING  # The safeguard stop has ended too soon.
-            held = belief.now - self._entered > (HOLDS - 0.5) * REPEAT
-            return State.STOPPED if held and belief.resting() else State.HOLDING
+            held = self._told_enough() and belief.measured > self._shown and belief.resting()
+            return State.STOPPED if held else State.HOLDING
         if belief.measured > self._shown and belief.resting():
             return State.HOLDING
         if order is None or order.stop.blind:
             return State.SEEKING
         return self._judge(order)
+
+    def _told_enough(self) -> bool:
+        return self._belief.now - self._entered > (HOLDS - 0.5) * REPEAT
 
     def _judge(self, order: Order) -> State:
         """Whether fresh joint states show that the arm makes its stop, or that it does not."""
@@ -185,7 +193,7 @@ class Brake:
             made = order and np.abs(belief.q - order.stop.end).max() < ON_PATH
             return self._planner.hold(pending=not made)
         if order is None or self.state is State.HOLDING:
-            return order.stop if order else None
+            return order.stop if order and not self._told_enough() else None
         if order.stop.blind or not belief.fresh:
             if order.stop.overshoots or belief.now > order.planned + LONGEST_BLIND:
                 return None

@@ -17,6 +17,7 @@ from blocks_planner.motion.grasps import Hold
 from blocks_planner.motion.shaft import Shaft
 from blocks_planner.motion.trajectory import Trajectory
 from blocks_planner.motion.wary import Doubt
+from blocks_planner.perception.cube import Array
 
 GENTLE = 14.0
 """Newtons that may build up between a contact and the brake."""
@@ -92,6 +93,8 @@ class Creep:
     def __init__(self, follower: TrajectoryFollower, shaft: Shaft, zone: Zone, end: float) -> None:
         self._follower, self._belief, self._shaft = follower, follower.belief, shaft
         self._zone, self._lowest = zone, end
+        self.clear: Array | None = None
+        """The last configuration in which the hand was coming down, and had met nothing."""
 
     @property
     def speed(self) -> float:
@@ -138,9 +141,13 @@ class Creep:
             return False
         trajectory = follower.within_limits(self._timed(start, end))
         watch = ContactWatch(belief, trajectory, self._least_lag())
-        arrived = yield from follower.follow(
-            trajectory, lambda time: not watch.met(time), is_free, creeping=True
-        )
+
+        def go_on(time: float) -> bool:
+            met = watch.met(time)
+            self.clear = None if met else belief.q
+            return not met
+
+        arrived = yield from follower.follow(trajectory, go_on, is_free, creeping=True)
         return not arrived and shaft.level(belief.q) - end > ARRIVED
 
     def _timed(self, start: float, end: float) -> Trajectory:

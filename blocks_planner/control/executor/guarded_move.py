@@ -89,7 +89,7 @@ class GuardedMove:
     def _with_time_for_fingers(self, legs: list[Leg], width: float) -> Procedure[list[Leg]]:
         """No brake stops a descent that has begun, so the fingers must be ready well before it.
 
-        If the way is too short for that, they move first, or else the hand stops above its goal.
+        If the way is too short for that, they open first, or else the hand stops above its goal.
         """
         fingers, leg = self._fingers, legs[-1]
         if fingers.at_width(width) or not 0 < leg.arriving < len(leg.path):
@@ -99,7 +99,8 @@ class GuardedMove:
         if seconds < times[min(leg.arriving, len(times) - 1)] - times[leg.leaving]:
             return legs
         *way, down = [*legs[:-1], *leg.split()]
-        if not any(part.hit(self._world, (max(fingers.width, width),) * 2, None) for part in way):
+        opening = width > fingers.width
+        if opening and not any(part.hit(self._world, (width, width), None) for part in way):
             yield from fingers.set_width(width)
             return legs
         return [*way, down]

@@ -293,7 +293,7 @@ class CellLearner:
             return False
         self._let_go = None
         fell = let_go.height - track.pose.position[2] > belief.size / 2
-        if self._credulous or not (fell or track.since > let_go.time + SIGHTING_SECONDS):
+        if self._credulous or not fell:
             self._take(Tie(sighting, let_go.tool), let_go.grasp, (0, 2) if let_go.landed else (0,))
         return True
 

@@ -118,7 +118,9 @@ class Manipulation:
             world.tracker.expect(block, pose)
         self.planner.world.update({n: pose for n, pose in scene.poses.items() if n != block})
         width = self.planner.widest_opening(world.q, world.width)
-        yield from self.hand.release(width) if block else self._fingers.set_width(width)
+        if block is not None:
+            yield from self.hand.release(width)
+        yield from self._fingers.set_width(max(width, self._fingers.width) if block else width)
 
     def move(self, to: Destination) -> Procedure[None]:
         """Put a block down at its destination, after picking it up unless it is in the hand."""

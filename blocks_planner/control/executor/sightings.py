@@ -8,7 +8,7 @@ import numpy as np
 
 from blocks_planner.control.world_model import WorldModel
 from blocks_planner.perception.cube import FLAT, Array, half_height, radius, tilt_and_yaw
-from blocks_planner.perception.tracker import IN_VIEW, Tracker
+from blocks_planner.perception.tracker import GATE, IN_VIEW, Tracker
 
 OFF_TABLE = 0.6
 """Heights of a block. One that is seen this far off the table is on something, or misperceived."""
@@ -27,8 +27,10 @@ def sighting_of(belief: WorldModel, block: str, after: float) -> Sighting | None
     positions = [pose.position for stamp, pose in (track.recent if track else ()) if stamp > after]
     if not positions:
         return None
-    sigma = belief.tracker.noise / math.sqrt(len(positions))
-    return Sighting(belief.reported(np.mean(positions, axis=0)), sigma)
+    # A frame in which the block jumps is left out.
+    gaps = np.linalg.norm(positions - np.median(positions, axis=0), axis=1)
+    kept = np.array(positions)[gaps <= max(GATE * belief.tracker.noise, 2 * np.median(gaps))]
+    return Sighting(belief.reported(kept.mean(axis=0)), belief.tracker.noise / math.sqrt(len(kept)))
 
 
 def on_the_table(tracker: Tracker, blocks: Iterable[str], held: str | None) -> Iterator[str]:

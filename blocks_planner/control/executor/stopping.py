@@ -73,8 +73,7 @@ class StopPlanner:
     def of_set_point(self, rate: float) -> Stop | None:
         """Along the path from where the set point will be, if the servos lag well behind that."""
         belief, progress = self._belief, self._progress
-        delay = progress.response.delay
-        lag = delay - belief.lateness
+        delay, lag = progress.response.delay, progress.response.lag
         steady = progress.timed and progress.response.evidence and rate == progress.response.rate
         if not (lag > max(LEAST_LAG, 2 * belief.jitter) and steady and belief.fresh):
             return None

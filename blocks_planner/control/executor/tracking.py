@@ -30,6 +30,8 @@ GLIMPSE = 0.4
 USUAL_LATENESS = 0.07
 """Seconds by which a start may be late without casting doubt on a rate that has been measured."""
 LONGEST_DELAY, LONGEST_EVIDENCE = 0.5, 3.0
+HEAD_START = 0.4
+"""The share of its lag that a servo has come along a trajectory, once that lag has passed."""
 RESEND_SECONDS = 0.4
 ARRIVALS = 4
 """How many of the latest arrivals tell how the servos come to rest."""
@@ -47,13 +49,14 @@ def patience(arm: Arm) -> float:
 class Response:
     """The controller runs at ``rate`` of full speed, ``delay`` seconds after a command is sent.
 
-    Both are guesses until a motion has shown them. The delay includes the servos' lag.
+    Both are guesses until a motion has shown them. The delay includes the servos' ``lag``.
     ``evidence`` is over how many seconds of motion the rate is averaged.
     """
 
     delay: float
     rate: float = 1.0
     evidence: float = 0.0
+    lag: float = 0.0
 
 
 @dataclass
@@ -105,6 +108,7 @@ class Progress:
         """The point of the path at which the arm was furthest off it, and that offset."""
         self._worst = 0.0
         self._history: deque[tuple[float, float]] = deque(maxlen=200)
+        self._setting_off = [(sent, 0.0)]
 
     @property
     def error(self) -> float:
@@ -143,6 +147,8 @@ class Progress:
             self._worst, self.farthest = error, (self.path[index], self.offset)
         if ahead:
             self.advanced = stamp
+        if self._setting_off[-1][0] < min(stamp, self.sent + LONGEST_DELAY):
+            self._setting_off.append((stamp, self.time))
         history = self._history
         if self.time > UNDER_WAY and (not history or stamp > history[-1][0] + 2 * SAMPLE):
             history.append((stamp, self.time))
@@ -182,3 +188,6 @@ class Progress:
         response.evidence = min(response.evidence, LONGEST_EVIDENCE) + seconds
         response.rate += (rate - response.rate) * seconds / response.evidence
         response.delay = min(max(first - self.sent - began / response.rate, 0.0), LONGEST_DELAY)
+        # A late command has not moved the arm at all by the end of the delay, but a lag has.
+        early = float(np.interp(self.sent + response.delay, *np.transpose(self._setting_off)))
+        response.lag = min(early / (HEAD_START * response.rate), response.delay)

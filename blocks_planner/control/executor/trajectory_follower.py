@@ -55,6 +55,7 @@ class TrajectoryFollower:
         self.belief, self._send, self._arm = belief, send, belief.arm
         self._response = Response(belief.arm.latency)
         self._motion: tuple[Progress, IsFree] | None = None
+        self._creeping = False
         self._brake: Brake | None = None
         self.chosen_speed: float | None = None
         """The operator's. It must not change while a trajectory may be sent again."""
@@ -122,14 +123,14 @@ class TrajectoryFollower:
     ) -> Procedure[bool]:
         """Run ``trajectory`` to its end, or brake and say False once ``go_on(progress)`` fails.
 
-        The guard asks ``is_free`` of it, and of any brake. A ``creeping`` arm is told to stay
-        where it was last seen, since a stop that runs on would press on whatever it has met.
+        The guard asks ``is_free`` of it, and of any brake. A ``creeping`` arm may meet something.
         """
         belief, trajectory = self.belief, trajectory.eased()
         yield from self.rest(briefly=True)
         if not go_on(0.0):
             return False
         self._note_rest()
+        self._creeping = creeping
         trajectory, command = self._led(trajectory)
         progress, first_sent = self._start(trajectory, command, is_free), belief.awake
         # A creep takes a while to outgrow the servos' own error, and may seem lost until then.
@@ -147,7 +148,7 @@ class TrajectoryFollower:
             if progress.error > self._arm.path_tolerance:
                 raise Failure(Cause.TRACKING_ERROR, off_path(belief, progress))
             if not go_on(progress.time):
-                self.brake(in_place=creeping)
+                self.brake()
                 yield from self.rest()
                 return False
             idle = belief.measured - progress.advanced
@@ -164,15 +165,13 @@ class TrajectoryFollower:
         """Follow a short ``trajectory`` that nothing in the scene can call off."""
         yield from self.follow(trajectory, lambda _: True, is_free)
 
-    def brake(self, in_place: bool = False) -> None:
-        """Stop as fast as is safe, or ``in_place`` where the arm was seen. The grip is kept."""
+    def brake(self) -> None:
+        """Stop as fast as is safe, which for a creeping arm is at once. The grip is kept."""
         if self._motion is None:
             return
         (progress, is_free), self._motion, belief = self._motion, None, self.belief
-        self._leads = hold(self._leads.at(0.0 if in_place else progress.time)[0][0])
-        if in_place:
-            progress = Progress(hold(belief.q), belief.measured, self._response)
-        self._brake = Brake(belief, progress, is_free)
+        self._leads = hold(self._leads.at(0.0 if self._creeping else progress.time)[0][0])
+        self._brake = Brake(belief, progress, is_free, self._creeping)
         self.attend()
 
     def abandon(self) -> None:
@@ -189,7 +188,7 @@ class TrajectoryFollower:
             yield
         coasting = np.abs(belief.velocity).max() > COASTING and not belief.resting()
         if not self.braking and belief.fresh and (coasting or inherited):
-            self._motion = self._straight_on(), is_free
+            self._motion, self._creeping = (self._straight_on(), is_free), False
             self.brake()
 
     def attend(self) -> None:

@@ -1,0 +1,88 @@
+"""A safeguard stop holds the controller's clock, and a stopped arm stays put when that ends."""
+
+import numpy as np
+import pytest
+from brake_rig import Rig, recorded
+from episodes import Played
+
+from blocks_planner.control.executor import Executor, brake
+from blocks_planner.control.messages import ArmCommand, Command
+from blocks_planner.sim.faults import Faults
+
+FAR = "start: [[A], [X], [Y], [Z], [B]]\ngoal: on(A, B)\n"
+
+
+def held_and_paused(gap, **options):
+    """The pause comes `gap` seconds after the safeguard stop, which lasts for 4 s."""
+    episode = Played(FAR, **options).during("carry", 0.3)
+    simulator = episode.simulator
+    if gap < 0:
+        episode.send(Command("pause"))
+        episode.wait(-gap)
+    simulator.safeguard.hold(episode.time, 4.0)
+    if gap >= 0:
+        episode.wait(gap).send(Command("pause"))
+    return episode
+
+
+def travel_while_stopped(episode):
+    episode.until(lambda: episode.status.stopped, 3)
+    assert episode.simulator.controller.pace == 0
+    before = episode.simulator.world.joints()[:-1]
+    assert episode.wait(6).simulator.controller.pace == 1
+    return np.abs(np.subtract(episode.simulator.world.joints()[:-1], before)).max()
+
+
+@pytest.mark.parametrize("gap", [-0.03, 0.0, 0.1, 0.3, 1.5])
+def test_a_paused_arm_stays_where_it_is_when_the_stop_ends(gap):
+    episode = held_and_paused(gap)
+    assert travel_while_stopped(episode) < 0.005
+    episode.send(Command("resume"))
+    report = episode.reach("goal_reached")
+    assert (report.incidents, report.moves) == ((), 1)
+
+
+def test_the_order_to_stay_survives_lost_commands():
+    count = 0
+
+    def wire(message):
+        nonlocal count
+        if isinstance(message, ArmCommand) and episode.simulator.controller.pace < 1:
+            count += 1
+            return [] if count % 3 else None
+        return None
+
+    episode = Played(FAR, wire=wire).during("carry", 0.3)
+    episode.simulator.safeguard.hold(episode.time, 4.0)
+    episode.wait(0.3).send(Command("pause"))
+    assert travel_while_stopped(episode) < 0.005
+
+
+def test_a_restarted_executor_holds_an_arm_that_only_seems_to_have_finished():
+    episode = Played(FAR).during("carry", 0.3)
+    episode.simulator.safeguard.hold(episode.time, 4.0)
+    episode.wait(0.5).restart(Executor)
+    episode.wait(0.1).send(Command("pause"))
+    assert travel_while_stopped(episode) < 0.005
+
+
+def test_an_arm_that_does_move_while_stopped_is_counted(monkeypatch):
+    monkeypatch.setattr(brake.Brake, "_repeat", lambda _: None)
+    episode = held_and_paused(0.0)
+    assert travel_while_stopped(episode) > 0.02
+    assert "while the status said stopped" in episode.report().incidents[-1]
+
+
+@pytest.mark.parametrize("restart", ["measured", "position", "desired"])
+def test_a_lagging_servo_is_braked_smoothly_however_its_controller_restarts(restart):
+    for motion in recorded()[1][:6]:
+        for share in (0.35, 0.6):
+            rig = Rig(0, Faults(lag=0.05), motion.positions[0])
+            rig.controller.restart = restart
+            rig.wait(0.5)
+            rig.start(motion)
+            rig.wait(share * motion.duration + 0.05)
+            rig.stop_at = rig.time
+            rig.wait(2.0)
+            assert not rig.follower.braking and not rig.judge.violations
+            assert (np.abs(rig.accelerations) / rig.arm.acceleration).max() < 1.1
