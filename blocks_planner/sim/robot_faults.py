@@ -13,7 +13,7 @@ from blocks_planner.motion.kinematics import chain_of
 from blocks_planner.perception.cube import Array, clearance, rotation
 from blocks_planner.sim.controller import Controller
 from blocks_planner.sim.faults import Event, Faults
-from blocks_planner.sim.world import FRICTION, GRAVITY, RATE, World
+from blocks_planner.sim.world import GRAVITY, RATE, World
 
 MISPLACE = 0.6
 """The farthest that a block is misplaced, in widths."""
@@ -144,7 +144,7 @@ class RobotFaults:
         return share**2 * (3 - 2 * share)
 
     def _over(self, tools: Array, block: str) -> int:
-        """The step from which a block that slips would come to rest nearest to ``block``."""
+        """The step from which a block that slips would come down nearest to ``block``."""
         points, closing = tools[:, :3, 3], tools[:, :2, 1]
         if len(points) < 2:
             return 0
@@ -158,8 +158,6 @@ class RobotFaults:
         out = np.minimum(np.arange(len(points)) + round(SLIDING * RATE), len(points) - 1)
         steered = points[out, :2] + velocities[out, :2] * np.maximum(flight - SLIDING, 0)[:, None]
         landing += closing * ((steered - landing) * closing).sum(axis=1, keepdims=True)
-        speeds = np.linalg.norm(velocities[:, :2], axis=1, keepdims=True)
-        landing += velocities[:, :2] * speeds / (2 * FRICTION * GRAVITY)  # It slides on.
         misses = np.linalg.norm(landing - (x, y), axis=1)
         return int(np.argmin(np.where(height < 0, misses + 1, misses)))
 

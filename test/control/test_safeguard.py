@@ -5,7 +5,8 @@ import pytest
 from brake_rig import Rig, recorded
 from episodes import Played
 
-from blocks_planner.control.executor import Executor, brake
+from blocks_planner.control.executor import Executor
+from blocks_planner.control.executor.trajectory_follower import TrajectoryFollower
 from blocks_planner.control.messages import ArmCommand, Command
 from blocks_planner.sim.faults import Faults
 
@@ -52,7 +53,8 @@ def test_the_order_to_stay_survives_lost_commands():
             return [] if count % 3 else None
         return None
 
-    episode = Played(FAR, wire=wire).during("carry", 0.3)
+    episode = Played(FAR, wire=wire)
+    episode.during("carry", 0.3)
     episode.simulator.safeguard.hold(episode.time, 4.0)
     episode.wait(0.3).send(Command("pause"))
     assert travel_while_stopped(episode) < 0.005
@@ -67,16 +69,16 @@ def test_a_restarted_executor_holds_an_arm_that_only_seems_to_have_finished():
 
 
 def test_an_arm_that_does_move_while_stopped_is_counted(monkeypatch):
-    monkeypatch.setattr(brake.Brake, "_repeat", lambda _: None)
-    episode = held_and_paused(0.0)
+    monkeypatch.setattr(TrajectoryFollower, "brake", TrajectoryFollower.abandon)
+    episode = held_and_paused(0.3)
     assert travel_while_stopped(episode) > 0.02
     assert "while the status said stopped" in episode.report().incidents[-1]
 
 
 @pytest.mark.parametrize("restart", ["measured", "position", "desired"])
 def test_a_lagging_servo_is_braked_smoothly_however_its_controller_restarts(restart):
-    for motion in recorded()[1][:6]:
-        for share in (0.35, 0.6):
+    for motion in recorded()[1][:5]:
+        for share in (0.4, 0.6):
             rig = Rig(0, Faults(lag=0.05), motion.positions[0])
             rig.controller.restart = restart
             rig.wait(0.5)

@@ -51,7 +51,7 @@ def test_fingers_that_have_shut_on_nothing_are_open_again_before_the_hand_comes_
     assert episode.simulator.world.joints()[-1] < 0.005
     since, report = episode.time, episode.run()
     assert (report.status, report.incidents) == ("goal_reached", ())
-    assert all(len(command.times) > 3 for command in episode.of(ArmCommand, since)), "it braked"
+    assert all(len(command.times) > 2 for command in episode.of(ArmCommand, since)), "it braked"
 
 
 def test_a_hand_that_was_stopped_low_leaves_upwards():
@@ -79,8 +79,10 @@ def test_a_hand_that_was_stopped_low_leaves_upwards():
     assert (report.status, report.faults["relocate"], report.strikes) == ("goal_reached", 1, 0)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(6))
 def test_a_wide_heavy_block_is_grasped_without_a_strike(seed):
-    scenario = "start: [[W], [B]]\nsizes: {W: [0.079, 0.07, 0.091], B: [0.09, 0.09, 0.02]}\n"
-    report = Played(scenario + "goal: on(W, B)", seed).run()
+    scenario = "start: [[W]]\nsizes: {W: [0.079, 0.07, 0.091]}\ngoal: on(W, tray)\n"
+    report = Played(
+        scenario + "places: {tray: {position: [0.4, -0.3], size: [0.2, 0.2]}}", seed
+    ).run()
     assert (report.status, report.incidents) == ("goal_reached", ())

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -85,6 +86,9 @@ def test_joint_states_in_degrees_are_refused_and_named():
 def test_a_continuous_joint_that_has_wound_up_goes_home_the_short_way(tmp_path):
     model = load_arm().urdf.replace(
         '"wrist_roll" type="revolute"', '"wrist_roll" type="continuous"'
+    )
+    model = re.sub(
+        r'(type="continuous".*?<limit) lower="\S*" upper="\S*"', r"\1", model, flags=re.S
     )
     Path(tmp_path, "arm.urdf").write_text(model)
     Path(tmp_path, "a.yaml").write_text("extends: default\nurdf: arm.urdf")

@@ -5,17 +5,19 @@ from episodes import Played
 
 from blocks_planner.control.messages import Verdict
 from blocks_planner.episode.measures import Measures
+from blocks_planner.sim.simulator import Meddle
 
 PAIR = "start: [[A], [B], [C]]\ngoal: [[B, A]]\n"
 
 
-def test_a_block_slips_out_of_closed_fingers_with_the_velocity_of_the_hand():
-    episode = Played("sussman_drop")
-    robot_faults, world = episode.simulator.robot_faults, episode.simulator.world
-    gripping = episode.until(lambda: robot_faults.dropped).simulator.world.joints()[-1]
-    episode.until(lambda: episode.held is None, 0.15)
-    assert episode.wait(0.02).simulator.world.joints()[-1] < gripping
-    assert math.hypot(*world.bullet.getBaseVelocity(world.blocks["C"])[0][:2]) > 0.15
+def test_a_block_slips_out_of_closed_fingers_and_falls():
+    episode = Played(PAIR).during("carry", 0.4)
+    world = episode.simulator.world
+    gripping, speed = world.joints()[-1], world.bullet.getBaseVelocity(world.blocks["A"])[0][:2]
+    episode.send(Meddle("drop"))
+    episode.until(lambda: episode.held is None, 0.15).wait(0.02)
+    assert world.joints()[-1] < gripping and math.hypot(*speed) > 0.15
+    assert world.bullet.getBaseVelocity(world.blocks["A"])[0][2] < -0.2
 
 
 def test_a_miss_looks_like_a_grasp_until_the_fingers_have_come_up():

@@ -9,12 +9,15 @@ from blocks_planner.control.machine import Procedure
 from blocks_planner.control.messages import GripperCommand, Message
 from blocks_planner.control.world_model import WorldModel
 from blocks_planner.execution.statuses import Cause
+from blocks_planner.motion.grasps import Hold
 
 SPARE_SECONDS = 2.0
 MOVED = 0.0003
 """Metres of width that are more than the gripper's noise."""
 CLOSING, STALLED = 0.001, 0.5
 """Fingers that closed by these metres, and then stood for these seconds, will close no further."""
+ON_HEAVY = 0.4
+"""The share of their speed at which they close on a block that is too heavy to give way."""
 NEVER_MOVED = "the fingers did not move; is the gripper's controller active and listening?"
 
 
@@ -23,6 +26,7 @@ class Fingers:
 
     def __init__(self, belief: WorldModel, send: Callable[[Message], None]) -> None:
         self._belief, self._send, self._gripper = belief, send, belief.arm.gripper
+        self._share = 1.0
         self._aimed = (0.0, -math.inf, 0.0)
         """The last command: its width, when it was sent, and the width at that time."""
 
@@ -33,11 +37,11 @@ class Fingers:
         opening = before < belief.width < width and belief.now < sent + self._allowance(width)
         return width if opening else belief.width
 
-    def aim(self, width: float) -> None:
-        """Start the fingers towards ``width``."""
+    def aim(self, width: float, share: float = 1.0) -> None:
+        """Start the fingers towards ``width``, at that ``share`` of their speed."""
         belief, gripper = self._belief, self._gripper
-        seconds = max(self.seconds_to(width), 0.02)
-        self._aimed = width, belief.now, belief.width
+        seconds = max(self.seconds_to(width) / share, 0.02)
+        self._aimed, self._share = (width, belief.now, belief.width), share
         self._send(GripperCommand((gripper.joint,), (seconds,), ((gripper.position(width),),), ()))
 
     def at_width(self, width: float) -> bool:
@@ -65,12 +69,13 @@ class Fingers:
             self._aim_again_if_unheard()
             yield
 
-    def close(self, grip: float) -> Procedure[bool]:
-        """Squeeze, and say whether a block ``grip`` wide stopped the fingers."""
-        belief = self._belief
+    def close(self, hold: Hold) -> Procedure[bool]:
+        """Squeeze, and say whether the block of ``hold`` stopped the fingers."""
+        belief, grip = self._belief, hold.width
         opened = width = belief.width
         belief.grip = grip
-        self.aim(target := max(grip - self._gripper.squeeze, 0.0))
+        target = max(grip - self._gripper.squeeze, 0.0)
+        self.aim(target, ON_HEAVY if hold.heavy else 1.0)
         since, deadline = belief.now, belief.awake + self._allowance(0.0)
         while belief.width > grip / 2:
             # The fingers stand still only if later reports say so, and not for want of any.
@@ -97,7 +102,7 @@ class Fingers:
         belief, (width, sent, before) = self._belief, self._aimed
         unmoved = abs(belief.width - before) <= MOVED
         if unmoved and belief.width_measured > sent + patience(belief.arm):
-            self.aim(width)
+            self.aim(width, self._share)
 
     def _allowance(self, width: float) -> float:
         """Seconds that the fingers may take to get to ``width``."""

@@ -93,7 +93,7 @@ class Hand:
         opened, self._grasped = self._belief.width, self._belief.now
         self.block, self._released = block, False
         self._hold = self._frame(pose)
-        if not (yield from self.fingers.close(self._hold.width)):
+        if not (yield from self.fingers.close(self._hold)):
             stopped, self.block, self.misses = self._belief.width, None, self.misses + 1
             yield from self.fingers.set_width(opened)
             raise Failure(Cause.MISSED, self._missed(block, stopped))
@@ -108,7 +108,7 @@ class Hand:
         self.block, self._released = seen, False
         hold = self._frame(belief.tracker.tracks[seen].pose if seen else None)
         self.block, self._hold, self._grasped = None, hold, belief.now
-        if (yield from self.fingers.close(hold.width)):
+        if (yield from self.fingers.close(hold)):
             self.block, self._closed, self._grip = seen or UNKNOWN, belief.now, belief.width
         elif belief.width <= hold.width / 2:
             yield from self.fingers.set_width(belief.arm.gripper.widths[0][1])

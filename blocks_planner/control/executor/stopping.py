@@ -35,6 +35,8 @@ NUDGE = 0.012
 """Radians by which a stop may move an arm that stands. More would be a new start."""
 ABRUPT = 0.005
 """Seconds. An arm that could stop in so little time may simply be told to stay."""
+FULL_SPEED = 0.93
+"""The measured rate above which a controller is taken to run at full speed."""
 LEAST_LAG = 0.02
 """Seconds. Servos that lag by less do not smooth an error in the forecast of their set point."""
 
@@ -79,6 +81,9 @@ class StopPlanner:
             return None
         # A command takes as long to arrive as the trajectory did, so the whole delay counts.
         time = progress.time + rate * (belief.now - progress.stamp + delay)
+        # The lag makes a controller at full speed look a little slow, and then the clock is better.
+        if rate > FULL_SPEED and abs(belief.now - progress.sent - time) < lag:
+            time = belief.now - progress.sent
         limits = np.multiply(belief.arm.acceleration, GENTLE_RESERVE)
         stop = progress.trajectory.braked(time, limits)
         start = ArmState(stop.positions[0], stop.velocities[0])
