@@ -23,7 +23,7 @@ from blocks_planner.control.messages import (
     Status,
     Tell,
 )
-from blocks_planner.control.settings import STIFFNESS, Settings, strategy
+from blocks_planner.control.settings import SCHEDULING, STIFFNESS, Settings, strategy
 from blocks_planner.ros.adapter import Adapter
 from blocks_planner.ros.calibration_file import stored_calibration
 from blocks_planner.ros.drivers.description import arm_of
@@ -35,8 +35,6 @@ from blocks_planner.ros.task import domain_of, facts_of
 WORK = (Goal, Tell, Command, Request, Dispatch)
 DOZE_AFTER = 1.5
 """Seconds without work, or word of any, after which a node dozes."""
-SCHEDULING = 0.04
-"""Seconds. With every core busy, a brake has taken 0.03 s longer to plan and deliver than usual."""
 
 
 def settings_of(node: Node) -> Settings:

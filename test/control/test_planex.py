@@ -70,9 +70,13 @@ def test_a_helpful_change_skips_steps():
     assert episode.decisions == ["skip", "done"]
 
 
-@pytest.mark.parametrize("arm", ["default", "panda"])
-def test_sussman_drop_lands_on_a_block_and_is_replanned(arm):
-    episode = Played("sussman_drop", arm=arm)
+def test_the_panda_recovers_from_sussman_drop_wherever_its_block_tumbles():
+    report = Played("sussman_drop", arm="panda").run()
+    assert (report.status, report.faults, report.incidents) == ("goal_reached", {"drop": 1}, ())
+
+
+def test_sussman_drop_lands_on_a_block_and_is_replanned():
+    episode = Played("sussman_drop")
     report = episode.run()
     assert report[:5] == ("goal_reached", "", 4, 1, {"drop": 1})
     assert episode.of(Verdict)[0].unexpected == ["on(C, B)"]

@@ -163,7 +163,9 @@ def test_fingers_that_close_on_nothing_are_a_miss_and_dead_ones_are_named():
     def ghost(frame):
         return replace(frame, poses=frame.poses | {"A": shifted(frame.poses["A"], 0, -0.12, 0)})
 
-    report = Played(SIMPLE, wire=altering(Poses, ghost), settings={"attempts": 2}).run()
+    episode = Played(SIMPLE, wire=altering(Poses, ghost), settings={"attempts": 2})
+    report = episode.run()
+    assert any("on nothing" in s.reason for s in episode.of(Status) if s.status == "executing")
     assert (report.status, "on nothing, where A" in report.reason) == ("too_many_attempts", True)
     report = Played(SIMPLE, wire=altering(GripperCommand, lambda _: None)).run()
     assert (report.status, report.moves) == ("gripper_stalled", 0)

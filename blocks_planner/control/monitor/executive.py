@@ -39,6 +39,8 @@ class Executive:
         self.reason, self.waiting, self.motions = "", False, 0
         self.move: tuple[str, ...] = ()
         self._halted = False
+        self._setback = ""
+        """Why the last move of a block has failed, unless something else was in its way."""
 
     def run(self) -> Procedure[None]:
         """Work until the goal is reached, and then watch over it."""
@@ -120,7 +122,8 @@ class Executive:
     def _carry_out(self, choice: Choice, scene: Scene) -> Procedure[None]:
         link, chooser, world = self._link, self.chooser, self._world
         chooser.recovery.spend(len(scene.poses))
-        self._say(GoalState.EXECUTING, choice.call.label)
+        why_again = f" (the last try failed: {self._setback})" if self._setback else ""
+        self._say(GoalState.EXECUTING, choice.call.label + why_again)
         dispatch = link.order(
             choice.call, choice.position, chooser.heights, chooser.seating.reserved
         )
@@ -136,6 +139,8 @@ class Executive:
             outcome = replace(outcome, reason=f"the fingers gave a little, but kept {link.holding}")
         if outcome.remedy is not None and outcome.phase == "approach":
             self.motions -= 1  # It was declined, so an operator's step goes to the remedy.
+        if choice.call.block is not None:
+            self._setback = "" if outcome.remedy else outcome.reason
         chooser.end(choice, outcome, scene, before)
         if world.settings.strategy.repairs and chooser.learns(choice, outcome):
             chooser.recovery.spend(len(scene.poses))
