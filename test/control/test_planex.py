@@ -1,6 +1,5 @@
 """Each of the monitor's decisions, on the simulated arm."""
 
-import pytest
 from episodes import Played
 
 from blocks_planner.control.messages import Plan, Verdict

@@ -81,7 +81,7 @@ class Approach:
         self.learner, self._travel = learner, travel
         self.met: float | None = None
         self._crept: Array | None = None
-        """How far a creep had come in free air, if it was cut short."""
+        """How far a creep had come, if it was cut short."""
         self._guesses: list[float] | None = None
         """After a finger has landed on a block, the errors that have yet to be tried."""
 
@@ -209,8 +209,9 @@ class Approach:
         self.met, shaft = None, Shaft(planner.chain, legs[-1], near if hold else ())
         if beside := zone_beside(planner.world, shaft, (width, hold), near, planner.doubt):
             zone = zone.joined(beside) if zone else beside
-        if zone and self._crept is not None and shaft.passes(self._crept):
-            zone = zone._replace(high=min(zone.high, shaft.level(self._crept)))
+        crept = self._crept if self._crept is not None and shaft.passes(self._crept) else None
+        if zone and crept is not None:
+            zone = zone._replace(high=min(zone.high, shaft.level(crept)))
         creep = (
             Creep(follower, shaft, zone, end) if zone and zone.high > max(end, zone.low) else None
         )
@@ -236,7 +237,9 @@ class Approach:
             try:
                 met = yield from creep.run(self._is_free(planner, near))
             finally:
-                self._crept = creep.clear
+                self._crept = (
+                    creep.lowest if crept is None else min(creep.lowest, crept, key=shaft.level)
+                )
             self._crept = None
             if met:
                 self.met = shaft.level(belief.q)

@@ -17,7 +17,6 @@ from blocks_planner.motion.grasps import Hold
 from blocks_planner.motion.shaft import Shaft
 from blocks_planner.motion.trajectory import Trajectory
 from blocks_planner.motion.wary import Doubt
-from blocks_planner.perception.cube import Array
 
 GENTLE = 14.0
 """Newtons that may build up between a contact and the brake."""
@@ -92,9 +91,9 @@ class Creep:
 
     def __init__(self, follower: TrajectoryFollower, shaft: Shaft, zone: Zone, end: float) -> None:
         self._follower, self._belief, self._shaft = follower, follower.belief, shaft
-        self._zone, self._lowest = zone, end
-        self.clear: Array | None = None
-        """The last configuration in which the hand was coming down, and had met nothing."""
+        self._zone, self._end = zone, end
+        self.lowest = follower.belief.q
+        """The lowest configuration that the hand has come to."""
 
     @property
     def speed(self) -> float:
@@ -113,6 +112,7 @@ class Creep:
         Friction, a late message or a jolt can look like a contact, but not twice in one place.
         """
         follower, shaft, before = self._follower, self._shaft, math.inf
+        self.lowest = self._belief.q
         for _ in range(MOST_ALARMS):
             if not (yield from self._come_down(is_free)):
                 return False
@@ -136,16 +136,15 @@ class Creep:
         follower, belief, shaft = self._follower, self._belief, self._shaft
         yield from follower.rest()
         start = shaft.level(belief.q)
-        end = max(self._zone.low - self._least_lag() - self.speed * NOTICING, self._lowest)
+        end = max(self._zone.low - self._least_lag() - self.speed * NOTICING, self._end)
         if start - end < STEP / 2:
             return False
         trajectory = follower.within_limits(self._timed(start, end))
         watch = ContactWatch(belief, trajectory, self._least_lag())
 
         def go_on(time: float) -> bool:
-            met = watch.met(time)
-            self.clear = None if met else belief.q
-            return not met
+            self.lowest = min(self.lowest, belief.q, key=shaft.level)
+            return not watch.met(time)
 
         arrived = yield from follower.follow(trajectory, go_on, is_free, creeping=True)
         return not arrived and shaft.level(belief.q) - end > ARRIVED

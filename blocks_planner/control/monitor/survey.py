@@ -10,8 +10,10 @@ from collections import Counter
 from blocks_planner.control.correction import correction_of
 from blocks_planner.control.messages import Outcome, SkillCall
 from blocks_planner.control.monitor.executor_client import ExecutorClient
+from blocks_planner.control.monitor.recovery import BLOCKED
 from blocks_planner.control.repairs import set_aside
 from blocks_planner.domains.motions import Layout
+from blocks_planner.execution.statuses import Cause
 from blocks_planner.motion.grasps import reachable
 from blocks_planner.perception.cube import clearance, half_height, moved
 from blocks_planner.perception.pose import Pose
@@ -19,6 +21,8 @@ from blocks_planner.perception.scene import Scene, ground
 
 TRIALS, ATTEMPTS = 2, 5
 """How many such moves are made, and begun. One is enough if the camera sees the block."""
+TELLING = ("", Cause.MISSED, *BLOCKED)
+"""The ends of a move that say something of its block. After any other, it is tried again."""
 WHY = "that measures the camera's error"
 ENOUGH_ROOM = 0.06
 """Metres round a block beyond which more is no better."""
@@ -57,7 +61,7 @@ class Survey:
         """Take in how any call has ended."""
         if not outcome.blind:
             self._tried, self._made = Counter(), 0
-        elif call == set_aside(call.block or "", WHY):
+        elif call == set_aside(call.block or "", WHY) and outcome.cause in TELLING:
             self._tried[call.block] += 1
             self._made += outcome.state == "done"
 
