@@ -90,7 +90,8 @@ def add_flags(parser: ArgumentParser, many: bool) -> None:
     option("--heuristic", str.lower, "NAME", "as for plan")
     option("--time-limit", positive, "S", "for each search (default: 30)")
     option("--plugin", str, "FILE", "predicates and skills, in Python")
-    option("--perception", _one_of("perception", ("poses", "camera")), "NAME", "poses or camera")
+    perceptions = ("poses", "camera", "oblique", "overhead")
+    option("--perception", _one_of("perception", perceptions), "NAME", ", ".join(perceptions))
     option("--monitor", _one_of("monitor", MONITORS), "NAME", ", ".join(MONITORS))
     option("--expected-drop", _rate("drop"), "P", "for mdp (default: --drop)")
     for flag, about in SWITCHES.items():

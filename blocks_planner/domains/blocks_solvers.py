@@ -48,6 +48,10 @@ class Policy:
         return _next_move("mdp", self._moves[state], search)
 
 
+MOST_CONTINGENT = 6
+"""Among more blocks, a contingent plan can take gigabytes, so hidden ones are just uncovered."""
+
+
 class Branching:
     """Follows a contingent plan while blocks are unidentified, and otherwise asks ``known``."""
 
@@ -70,10 +74,10 @@ class Branching:
         if not sought:
             return self._known(state, goal, limits, room)
 
-        from blocks_planner.blocks.hidden import MAX_BLOCKS, hidden_task
+        from blocks_planner.blocks.hidden import hidden_task
         from blocks_planner.planning.methods.belief import contingent
 
-        if len(blocks) > MAX_BLOCKS and places:
+        if places and len(blocks) > MOST_CONTINGENT:
             return self._uncover(state, None)
         guess = dict(zip(places, sought, strict=False))
         world = frozenset(Atom(p, tuple(guess.get(b, b) for b in args)) for p, args in state)

@@ -9,11 +9,17 @@ from blocks_planner.episode.scenario import Scenario
 from blocks_planner.errors import InputError, unknown
 from blocks_planner.motion.arm import Arm
 from blocks_planner.perception.detector import Detector
-from blocks_planner.sim.camera import SLOW, CameraSensor, overlooking
+from blocks_planner.sim.camera import SLOW, CameraSensor, overhead, overlooking
 from blocks_planner.sim.layout import palette
 from blocks_planner.sim.simulator import Simulator
 
-PERCEPTIONS = ("poses", "camera")
+CAMERAS = {
+    "camera": (overlooking, False),
+    "oblique": (overlooking, True),
+    "overhead": (overhead, True),
+}
+"""For each name, the mount and whether the images have a real camera's flaws."""
+PERCEPTIONS = ("poses", *CAMERAS)
 
 
 def perception_of(name: str, scenario: Scenario, arm: Arm, gap: float = SLOW) -> Perception:
@@ -27,7 +33,8 @@ def perception_of(name: str, scenario: Scenario, arm: Arm, gap: float = SLOW) ->
         return Perception()
     colours = palette(scenario.blocks, scenario.colours)
     detector = Detector(colours, scenario.block_size, sizes=scenario.sizes)
-    sensor, looks = CameraSensor(overlooking(arm), gap), Counter(colours.values())
+    mount, flawed = CAMERAS[name]
+    sensor, looks = CameraSensor(mount(arm), gap, flawed), Counter(colours.values())
     alike = [block for block, colour in colours.items() if looks[colour] > 1]
 
     def sense(simulator: Simulator) -> list[Message]:

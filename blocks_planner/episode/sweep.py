@@ -54,7 +54,7 @@ def sweep(episodes: int = 100, seed: int = 0, **options: Any) -> list[Trial]:
         raise InputError(f"a campaign has at most {MAX_SETTINGS:,} settings, not {count:,}")
     if not 1 <= episodes * count <= MAX_EPISODES:
         raise InputError(f"a campaign has 1 to {MAX_EPISODES:,} episodes, not {episodes * count:,}")
-    if set(values.get("perception", ())) == {"camera"}:
+    if "poses" not in values.get("perception", ["poses"]):
         if idle := [rate for rate in ("noise", "dropout") if any(values.get(rate, ()))]:
             raise InputError(f"{idle[0]} would have no effect: the camera has noise of its own")
     informed = any(planner in ("auto", *INFORMED) for planner in values.get("planner", ["auto"]))

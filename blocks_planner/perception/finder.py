@@ -16,6 +16,7 @@ from blocks_planner.perception.alignment import Sample
 from blocks_planner.perception.census import Census
 from blocks_planner.perception.fit import (
     DECISIVE,
+    TOPPED,
     Fit,
     at_height,
     best_fits,
@@ -45,6 +46,8 @@ FULL_VIEW = 0.15
 """A block is in full view if less than this share of it is hidden."""
 SHARP = 0.12
 """A camera that misses more than this share of a block smears its sides."""
+SIDELONG = 0.38
+"""The tangent of the least angle from the vertical at which a side shows how high it is."""
 LEFT_OVER = 0.2
 """A colour vouches for nothing if this share of its segment is no block."""
 UP = np.array([0.0, 0.0, 1.0])
@@ -189,7 +192,9 @@ class Finder:
         own = free[frame.labels.take(free) == segment.label]
         # A glimpse counts for nothing where the camera smears the sides of blocks.
         sharp = all(each.missed < SHARP for each in near)
-        glimpse = known and sharp and (bool(near) or is_clean(sample, fit))
+        x, y, z = np.subtract(box.position, frame.camera.pose.position).tolist()
+        legible = fit.on_top > TOPPED or math.hypot(x, y) > SIDELONG * abs(z)
+        glimpse = known and sharp and legible and (bool(near) or is_clean(sample, fit))
         count = len(own) if glimpse else min(len(own), census.facing)
         if count < LEAST_PIXELS or count * frame.pitch(own) ** 2 < _least(box.lying, glimpse):
             return False

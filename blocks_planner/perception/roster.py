@@ -69,7 +69,7 @@ class Roster:
         white, grey or black.
         """
         gaps = {name: difference(colour, own) for name, own in self._colours.items()}
-        limit = min(2 * min(gaps.values(), default=0.0) + RIVAL, GIVEN_PAINT)
+        limit = self._limit(colour)
         sizes = dict.fromkeys(self._kinds, False)
         for name in sorted(gaps, key=gaps.__getitem__, reverse=True):
             if gaps[name] < limit:
@@ -89,9 +89,10 @@ class Roster:
             pairs = zip(*linear_sum_assignment(costs), strict=True)
             named = {names[row]: blocks[k] for row, k in pairs if costs[row, k] < _NEVER}
         for name in unidentified(self.entries.keys() - named.keys()):
-            del self.entries[name]
+            if self.entries[name].place is None:
+                del self.entries[name]
         spare = Counter(self.missing(named.keys() | self.hidden.keys()))
-        spare.subtract(self.entries[name].edges for name in unidentified(named))
+        spare.subtract(self.entries[name].edges for name in unidentified(self.entries))
         remembered = [e.place for n, e in self.entries.items() if e.place and n not in named]
         known = set(map(id, named.values()))
         for block in (block for block in blocks if id(block) not in known):
@@ -158,11 +159,18 @@ class Roster:
             [appearance(entry.colour) if entry.colour else unknown for entry in entries],
             [appearance(block.colour) if block.colour else unknown for block in blocks],
         )
-        limits = np.array([[GIVEN_PAINT if entry.given else SEEN_PAINT] for entry in entries])
+        given = np.array([[entry.given] for entry in entries])
+        nearest = np.array([self._limit(b.colour) if b.colour else GIVEN_PAINT for b in blocks])
+        limits = np.where(given, nearest, SEEN_PAINT)
         sizes = cdist([e.edges for e in entries], [block.box.lying.edges for block in blocks])
         # A stand-in's name lasts only until the block is seen.
         stand_ins = np.outer(np.isin(names, unidentified(names)), [not b.inferred for b in blocks])
         return np.where((paint > limits) | (sizes > 0) | stand_ins, _NEVER, np.fmin(paint, limits))
+
+    def _limit(self, colour: Vector) -> float:
+        """How far a given colour may be from this one, and still be in question."""
+        gaps = (difference(colour, own) for own in self._colours.values())
+        return min(2 * min(gaps, default=0.0) + RIVAL, GIVEN_PAINT)
 
     def _enrol(self, stem: str, block: Block) -> str:
         taken = {name.casefold() for name in self.entries}

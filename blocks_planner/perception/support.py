@@ -19,6 +19,8 @@ from blocks_planner.perception.shape import Cuboid, Lying
 
 RESTING, SCALE_ERROR = 1.75, 0.02
 """A block rests on a surface within this many margins, plus this share of its height."""
+BEARING = 0.1
+"""Blocks that overlap by less than this share of an edge do not bear each other."""
 LEDGE = 0.6
 """A block stands on a shelf if this share of its surroundings is level with its underside."""
 HOLLOW, SMEARED = 0.1, 0.7
@@ -74,6 +76,9 @@ def stand(frame: Frame, sightings: Sequence[Sighting], kinds: Sequence[Lying]) -
         box, census = sighting.box, sighting.census
         bottom = box.bottom - bias
         tolerance = _tolerance(frame, bottom)
+        if 2 * frame.taken.take(census.lid).sum() > census.top_area:
+            # With its top covered, only the edges of its colour show its height.
+            tolerance = max(tolerance, box.lying.height / 3)
         lowers = (
             [b for b in blocks if _is_over(box, b.box, tolerance)] if bottom > tolerance else []
         )
@@ -112,7 +117,7 @@ def _is_over(upper: Cuboid, lower: Cuboid, tolerance: float) -> bool:
     if apart < upper.lying.thinnest / 2:
         return True
     sunk = upper.moved((0.0, 0.0, lower.position[2] - upper.position[2]))
-    return penetration(sunk.box, lower.box) > tolerance / 2
+    return penetration(sunk.box, lower.box) > BEARING * upper.lying.thinnest
 
 
 def _leans(box: Cuboid, other: Cuboid, tolerance: float) -> bool:

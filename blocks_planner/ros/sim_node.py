@@ -245,6 +245,8 @@ def build(node: Node, watched: Kinds = ()) -> SimAdapter:
     seed = parameter(node, "seed", 0, "of the layout and the faults")
     perception = parameter(node, "perception", "poses", "poses, or camera for images").lower()
     sensor = perception_of(perception, scenario, arm, FRAME_GAP).sensor
+    if perception not in ("poses", "camera"):
+        raise InputError(f"over ROS the perception is poses or camera, not {perception}")
     simulator = Simulator(arm, stage_of(scenario, arm), seed, gui, sensor)
     if perception == "camera":
         watched += (Poses,)

@@ -16,6 +16,7 @@ from blocks_planner.motion.table import Table
 from blocks_planner.perception.cube import CORNERS, Array, corners, rotation
 from blocks_planner.perception.optics import Camera, looking
 from blocks_planner.perception.pose import Vector
+from blocks_planner.sim.camera_flaws import Flaws
 from blocks_planner.sim.canvas import Canvas
 from blocks_planner.sim.simulator import PERIOD, Simulator
 from blocks_planner.sim.world import World, lay_ground
@@ -37,16 +38,29 @@ def overlooking(arm: Arm) -> Camera:
     From there the towers of a ring stand side by side, and their shadows fall towards the base,
     where few blocks land. It is low enough to see a block under the hand that has just set it down.
     """
+    return _mounted(arm, 1.9, 1.8, 0.4, 0.8)
+
+
+def overhead(arm: Arm) -> Camera:
+    """A camera that looks all but straight down on the arm's region, as many labs have."""
+    return _mounted(arm, 0.6, 2.6, 0.45, 0.4)
+
+
+def _mounted(arm: Arm, distance: float, height: float, aim: float, headroom: float) -> Camera:
+    """One at that ``distance`` and ``height`` from the base, aimed at the table ``aim`` from it.
+
+    It sees the region up to ``headroom``. All four are in outer radii of the region.
+    """
     region, (x, y) = arm.region, chain_of(arm).centre.tolist()
-    reach, middle = region.radius[1], region.facing
+    (inner, reach), middle = region.radius, region.facing
 
-    def at(distance: float, angle: float, z: float) -> Vector:
-        return x + distance * math.cos(angle), y + distance * math.sin(angle), z
+    def at(radius: float, angle: float, z: float) -> Vector:
+        return x + radius * math.cos(angle), y + radius * math.sin(angle), z
 
-    rings = ((1.25 * reach, 0.0), (region.radius[0], 0.9 * reach), (reach, 0.8 * reach))
+    rings = ((1.25 * reach, 0.0), (inner, (headroom + 0.1) * reach), (reach, headroom * reach))
     wanted = [at(r, angle, z) for r, z in rings for angle in np.linspace(*region.angle, 15)]
-    eye = at(1.9 * reach, middle, 1.8 * reach)
-    pose = looking(eye, at(0.4 * reach, middle, 0.0))
+    eye = at(distance * reach, middle, height * reach)
+    pose = looking(eye, at(aim * reach, middle, 0.0))
     local = np.subtract(wanted, eye) @ rotation(pose.orientation)
     focal = float(np.min((WIDTH / 2, HEIGHT / 2) / np.abs(local[:, :2] / local[:, 2:]).max(axis=0)))
     return Camera(WIDTH, HEIGHT, (focal, focal), ((WIDTH - 1) / 2, (HEIGHT - 1) / 2), pose)
@@ -55,10 +69,12 @@ def overlooking(arm: Arm) -> Camera:
 class CameraSensor:
     """Takes ten frames a second while the arm waits, and otherwise one every ``gap`` seconds.
 
-    Only the joints decide that, as they could for a real camera.
+    Only the joints decide that, as they could for a real camera. If it is ``flawed``, its images
+    have a real camera's flaws as well as its noise.
     """
 
-    def __init__(self, camera: Camera, gap: float = SLOW) -> None:
+    def __init__(self, camera: Camera, gap: float = SLOW, flawed: bool = False) -> None:
+        self._flaws = Flaws(camera) if flawed else None
         self._renderer, self._gap, self._taken = Renderer(camera), gap, -math.inf
         self._joints, self._width = np.zeros(1), 0.0
 
@@ -72,7 +88,10 @@ class CameraSensor:
         if simulator.time - self._taken + PERIOD / 2 < (self._gap if moving or closing else FAST):
             return []
         self._taken = simulator.time
-        colour, depth = noisy(*self._renderer.render(simulator.world), simulator.noise)
+        images = self._renderer.render(simulator.world)
+        if self._flaws:
+            images = self._flaws(*images, simulator.noise)
+        colour, depth = noisy(*images, simulator.noise)
         return [Images(simulator.time, self._renderer.camera, colour, depth)]
 
 

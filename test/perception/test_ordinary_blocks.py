@@ -95,6 +95,18 @@ def test_a_covered_block_is_unidentified_until_it_is_seen_and_then_keeps_its_nam
     assert detector.detections["A"].inferred
 
 
+def test_unidentified_blocks_keep_their_numbers_while_something_hides_them(stage):
+    detector = Detector(COLOURS, SIZE)
+    stage.arrange(tower("AD", 0.54, -0.06) | tower("BG", 0.54, 0.06))
+    first = detector.detect(*stage.shoot(ABOVE))
+    with stage.clutter(SKIN, ((0.54, 0.0, 0.2), (0.1, 0.3, 0.02))):
+        assert detector.detect(*stage.shoot(ABOVE)) == {}
+    with stage.clutter(SKIN, ((0.54, first["?1"].position[1], 0.2), (0.1, 0.07, 0.02))):
+        found = detector.detect(*stage.shoot(ABOVE))
+    assert "?1" not in found
+    assert math.dist(found["?2"].position, first["?2"].position) < 0.002
+
+
 def test_no_tower_is_inferred_under_a_block_in_the_air(stage):
     stage.arrange(poses := {"A": Pose((0.48, 0.0, 0.1))})
     images = stage.shoot(ASIDE)

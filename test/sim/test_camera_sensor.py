@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
-from camera_scenes import COLOURS, SIZE, studio, tower
+from camera_scenes import ABOVE, COLOURS, SIZE, assert_near, studio, tower
 
 from blocks_planner.motion.profile import load_arm
 from blocks_planner.motion.workspace import workspace_of
+from blocks_planner.perception.detector import Detector
 from blocks_planner.perception.optics import rays_of
 from blocks_planner.perception.pose import Pose
-from blocks_planner.sim.camera import Renderer, noisy, overlooking
+from blocks_planner.sim.camera import Renderer, noisy, overhead, overlooking
+from blocks_planner.sim.camera_flaws import Flaws
 from blocks_planner.sim.canvas import Canvas
 from blocks_planner.sim.world import World, lay_ground
 
@@ -58,3 +60,27 @@ def test_the_kept_ground_gives_the_picture_of_a_world_that_shows_its_own():
     assert world.blocks["B"] in whole.owner and world.blocks["C"] not in whole.owner
     assert np.allclose(depth, whole.depth, equal_nan=True)
     assert np.count_nonzero(colour != whole.colour) < 30
+
+
+def test_a_flawed_camera_reads_a_small_top_low_and_has_its_colour_off_the_depth():
+    stage = studio("default")
+    stage.arrange({"A": Pose((0.5, 0.15, 0.0125))}, {"A": (0.025,) * 3})
+    clean = Renderer(ABOVE).render(stage.world)
+    colour, depth = Flaws(ABOVE)(*clean, stage.rng)
+    x, y = ABOVE.project([(0.5, 0.15, 0.025)])[0].round().astype(int)
+    assert 0.001 < depth[y, x] - clean[1][y, x] < 0.005
+    red = [np.argwhere(c[..., 0] > 2.0 * c[..., 1] + 20).mean(axis=0) for c in (colour, clean[0])]
+    assert 2 < np.linalg.norm(red[0] - red[1]) < 6
+    assert 0.05 < np.mean(colour[:, :200] < 50) < 0.2, "the table's printed lines"
+
+
+@pytest.mark.parametrize("mount", [overlooking, overhead])
+def test_towers_are_found_in_spite_of_the_flaws(mount):
+    stage = studio("default")
+    stage.arrange(poses := tower("AD", 0.42, 0.0, 0.3) | tower("G", 0.36, 0.2))
+    camera = mount(stage.arm)
+    images = noisy(*Flaws(camera)(*Renderer(camera).render(stage.world), stage.rng), stage.rng)
+    found = Detector(COLOURS, SIZE).detect(camera, *images)
+    if mount is overhead:
+        found["A"] = found.pop("?1")
+    assert_near(found, poses, 0.005, 8)
