@@ -42,7 +42,7 @@ def in_lock_step(cell, options, seed):
 def over_ros(twin, options, seed):
     from real_arm_harness import cell
 
-    from blocks_planner.ros.calibration_file import stored_calibration
+    from blocks_planner.episode.calibration_file import stored_calibration
 
     with cell({"joint_states": "acme/encoders"}, options.arm, **REAL) as acme:
         acme.launch(speed=options.speed)

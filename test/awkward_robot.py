@@ -34,12 +34,12 @@ from visualization_msgs.msg import MarkerArray
 
 from blocks_planner.control.messages import Joints, Poses
 from blocks_planner.episode.scenario_file import load_scenario
+from blocks_planner.episode.wiring import load_wiring
 from blocks_planner.motion.profile import load_arm
 from blocks_planner.perception.cube import SYMMETRIES, from_rpy, pose_of, transform
 from blocks_planner.perception.pose import Pose
 from blocks_planner.ros import conversions
 from blocks_planner.ros.drivers.optional import interface
-from blocks_planner.ros.drivers.wiring import load_wiring
 from blocks_planner.ros.health import every
 from blocks_planner.ros.parameters import parameter
 from blocks_planner.ros.process import serve

@@ -12,10 +12,10 @@ from ros_harness import system
 
 import blocks_planner
 from blocks_planner.control.messages import Status
+from blocks_planner.episode.calibration_file import store_calibration
 from blocks_planner.motion.profile import load_arm
 from blocks_planner.perception.calibration import Calibration
 from blocks_planner.resources import share
-from blocks_planner.ros.calibration_file import store_calibration
 from blocks_planner.ros.drivers.nodes import BRIDGE, CAMERA, camera_setup, setup_of
 from blocks_planner.ros.episode import child
 from blocks_planner.ros.executables import MACHINES

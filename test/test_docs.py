@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from blocks_planner.cli.main import main
-from blocks_planner.ros.drivers.wiring import load_wiring
+from blocks_planner.episode.wiring import load_wiring
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "benchmarks/README.md", *sorted(ROOT.glob("docs/*.md"))]

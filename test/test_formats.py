@@ -11,8 +11,8 @@ import pytest
 from blocks_planner.blocks.domain import clear, on, ontable
 from blocks_planner.cli.main import main
 from blocks_planner.episode.scenario_file import load_scenario
+from blocks_planner.episode.wiring import load_wiring
 from blocks_planner.motion.profile import load_arm
-from blocks_planner.ros.drivers.wiring import load_wiring
 
 FORMATS = Path(__file__).parent / "formats"
 

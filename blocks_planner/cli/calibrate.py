@@ -35,8 +35,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(args: Namespace) -> int:
     """The exit status is 1 if nothing was stored."""
+    from blocks_planner.episode.calibration_file import calibration_path, store_calibration
     from blocks_planner.ros.calibration import nodes_for
-    from blocks_planner.ros.calibration_file import calibration_path, store_calibration
     from blocks_planner.ros.drivers.description import ADVICE, PATIENCE, described_arm
 
     if profile_path(args.profile).is_relative_to(share() / "config"):

@@ -1,10 +1,12 @@
-"""Runs ``calibrate`` in a simulated cell, as an operator would before the work begins."""
+"""Calibrates a simulated cell, by ``calibrate`` or from the file of a real one."""
 
 from blocks_planner.control.messages import Command
 from blocks_planner.episode.report import Report
 from blocks_planner.episode.runner import Episode
 from blocks_planner.episode.scenario import Scenario
 from blocks_planner.execution.statuses import Cause
+from blocks_planner.motion.arm import Arm
+from blocks_planner.perception.calibration import Calibration
 from blocks_planner.sim.faults import CELL_ERRORS, Faults
 
 CUBE = "cube"
@@ -24,6 +26,17 @@ SETTLE = 0.5
 """Seconds for which the operator waits before each command."""
 LONGEST = 1800.0
 """Seconds after which a command that has not ended counts as a hang."""
+
+
+def rehearsed(profile: str, arm: Arm) -> Calibration | None:
+    """As certain as the calibration that is stored with ``profile``, if there is one.
+
+    Its correction is left out, since that is for the real camera and table.
+    """
+    from blocks_planner.episode.calibration_file import stored_calibration  # SciPy starts slowly
+
+    stored = stored_calibration(profile, arm)
+    return Calibration(stored.middle, residual=stored.residual) if stored else None
 
 
 def bare_cell(scenario: Scenario) -> Scenario:

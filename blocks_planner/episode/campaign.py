@@ -11,7 +11,7 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 from blocks_planner.control.settings import Settings
-from blocks_planner.episode.calibration import bare_cell, calibrate
+from blocks_planner.episode.calibration import bare_cell, calibrate, rehearsed
 from blocks_planner.episode.estimates import MEASURES, wilson
 from blocks_planner.episode.measures import Measures
 from blocks_planner.episode.options import PARTS, Options, name_of
@@ -66,6 +66,8 @@ class Trial(NamedTuple):
             )
             extras["prologue"] = calibrate(cell)
             settings = settings._replace(calibration=cell.status.calibration)
+        elif self.options.real_arm and scenario.faults.calibrated:
+            settings = settings._replace(calibration=rehearsed(self.options.arm, settings.arm))
         return self._episode(scenario, settings, attended=self.options.real_arm, **extras)
 
     def _episode(self, scenario: Scenario, settings: Settings, **extras: Any) -> Episode:

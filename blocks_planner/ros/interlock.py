@@ -10,8 +10,8 @@ from builtin_interfaces.msg import Time
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
+from blocks_planner.episode.wiring import JOINTS
 from blocks_planner.errors import InputError
-from blocks_planner.ros.drivers.wiring import JOINTS
 from blocks_planner.ros.process import spinner
 from blocks_planner.ros.topics import LATCHED, LATCHED_HEARD
 

@@ -24,8 +24,8 @@ from blocks_planner.control.messages import (
     Tell,
 )
 from blocks_planner.control.settings import SCHEDULING, STIFFNESS, Settings, strategy
+from blocks_planner.episode.calibration_file import stored_calibration
 from blocks_planner.ros.adapter import Adapter
-from blocks_planner.ros.calibration_file import stored_calibration
 from blocks_planner.ros.drivers.description import arm_of
 from blocks_planner.ros.health import Problem
 from blocks_planner.ros.interlock import Interlock

@@ -11,11 +11,13 @@ from blocks_planner.control.executor.contact import Trend
 from blocks_planner.control.messages import ArmCommand, Joints, Plan, Poses, Tick
 from blocks_planner.control.settings import Settings
 from blocks_planner.control.world_model import WorldModel
+from blocks_planner.episode.calibration_file import store_calibration
 from blocks_planner.episode.campaign import Trial
 from blocks_planner.episode.options import Options
 from blocks_planner.episode.scenario_file import load_scenario, parse_scenario
 from blocks_planner.motion.kinematics import chain_of
 from blocks_planner.motion.profile import load_arm
+from blocks_planner.perception.calibration import Calibration
 from blocks_planner.perception.pose import Pose
 from blocks_planner.sim.controller import Servo
 
@@ -76,6 +78,18 @@ def test_the_default_cell_comes_calibrated_and_is_never_touched_or_crept_at():
 def test_a_real_arm_takes_no_calibration_from_a_simulator():
     episode = Played(TWO + "{}", real_arm=True)
     assert (episode.run().moves, episode.status.calibration.residual) == (2, None)
+
+
+def test_a_real_arm_is_rehearsed_with_the_certainty_of_its_stored_calibration(tmp_path):
+    profile = tmp_path / "mine.yaml"
+    profile.write_text("version: 1\nextends: default\n")
+    trial = Trial(0, Options(str(profile), real_arm=True), scenario=load_scenario("sussman"))
+    assert trial.episode().parties[-1].belief.calibration is None
+    stored = Calibration((0.42, 0.0), Pose((0.03, 0.0, 0.0)), height=0.01, residual=0.0005)
+    store_calibration(str(profile), load_arm(str(profile)), stored)
+    report = trial.episode().run()
+    assert (report.status, report.moves, report.incidents) == ("goal_reached", 3, ())
+    assert trial._replace(rates=(("sag", 0.001),)).episode().parties[-1].belief.calibration is None
 
 
 def test_the_default_cell_goes_on_learning():

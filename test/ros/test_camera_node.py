@@ -15,6 +15,7 @@ from visualization_msgs.msg import MarkerArray
 from blocks_planner.control.camera import Images
 from blocks_planner.control.messages import Poses
 from blocks_planner.episode.parameter_text import read_colours, read_sizes
+from blocks_planner.episode.wiring import POSES, SEEN
 from blocks_planner.errors import InputError
 from blocks_planner.perception.optics import Camera, looking
 from blocks_planner.perception.pose import Pose
@@ -22,7 +23,6 @@ from blocks_planner.perception.scene import ground
 from blocks_planner.ros.camera_node import read_pose
 from blocks_planner.ros.conversions import from_markers, to_time
 from blocks_planner.ros.drivers.nodes import camera_setup, setup_of
-from blocks_planner.ros.drivers.wiring import POSES, SEEN
 from blocks_planner.ros.images import (
     COLOUR,
     DEPTH,

@@ -31,11 +31,11 @@ from blocks_planner.control.messages import (
     Status,
     Verdict,
 )
+from blocks_planner.episode.wiring import JOINTS
 from blocks_planner.motion.profile import load_arm
 from blocks_planner.perception.pose import Pose
 from blocks_planner.perception.scene import ground
 from blocks_planner.ros.conversions import seconds
-from blocks_planner.ros.drivers.wiring import JOINTS
 from blocks_planner.ros.health import every
 from blocks_planner.ros.process import in_namespace
 from blocks_planner.ros.sim_node import MEDDLE

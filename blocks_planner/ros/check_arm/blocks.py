@@ -9,6 +9,7 @@ from rclpy.node import Node
 from blocks_planner.control.correction import corrected, correction_of
 from blocks_planner.control.messages import Poses
 from blocks_planner.control.world_model import STALE_POSES
+from blocks_planner.episode.wiring import Wiring
 from blocks_planner.motion.arm import Arm
 from blocks_planner.motion.grasps import reachable
 from blocks_planner.motion.pick_place import PickPlacePlanner
@@ -23,7 +24,6 @@ from blocks_planner.ros.check_arm.graph import unpublished
 from blocks_planner.ros.check_arm.joints import rate_and_gap
 from blocks_planner.ros.conversions import seconds
 from blocks_planner.ros.drivers.detector_input import TYPES, DetectorInput
-from blocks_planner.ros.drivers.wiring import Wiring
 from blocks_planner.ros.stamps import TRUSTED
 
 LEAST_RATE = 5.0

@@ -8,6 +8,7 @@ from rcl_interfaces.srv import GetParameters, ListParameters
 from rclpy.node import Node
 from rclpy.parameter import parameter_value_to_python
 
+from blocks_planner.episode.wiring import Port, Wiring
 from blocks_planner.errors import InputError
 from blocks_planner.motion.arm import Arm
 from blocks_planner.ros.check_arm import graph, settings
@@ -15,7 +16,6 @@ from blocks_planner.ros.check_arm.finding import Finding
 from blocks_planner.ros.drivers.controllers import Managers, receivers
 from blocks_planner.ros.drivers.description import wait
 from blocks_planner.ros.drivers.grippers import action_type, force_caveat
-from blocks_planner.ros.drivers.wiring import Port, Wiring
 from blocks_planner.ros.interlock import named_as_driver
 
 ATTEMPTS, PATIENCE = 4, 1.0

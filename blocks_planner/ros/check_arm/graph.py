@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy
 
+from blocks_planner.episode.wiring import Port
 from blocks_planner.ros.check_arm.finding import Finding
 from blocks_planner.ros.drivers.arm_action import ACTION
 from blocks_planner.ros.drivers.controllers import FEEDBACK
 from blocks_planner.ros.drivers.grippers import ACTIONS, action_type
-from blocks_planner.ros.drivers.wiring import Port
 
 TRAJECTORY, FORWARD = "trajectory_msgs/msg/JointTrajectory", "std_msgs/msg/Float64MultiArray"
 

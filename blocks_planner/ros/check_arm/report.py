@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from rclpy.node import Node
 
+from blocks_planner.episode.calibration_file import stored_calibration
+from blocks_planner.episode.wiring import load_wiring
 from blocks_planner.errors import InputError
 from blocks_planner.motion.kinematics import chain_of
 from blocks_planner.motion.profile import profile_fields
-from blocks_planner.ros.calibration_file import stored_calibration
 from blocks_planner.ros.check_arm import graph
 from blocks_planner.ros.check_arm.blocks import BlockCheck
 from blocks_planner.ros.check_arm.controllers import ControllerCheck
@@ -17,7 +18,6 @@ from blocks_planner.ros.check_arm.joints import JointCheck
 from blocks_planner.ros.drivers.description import ADVICE, described_arm, wait
 from blocks_planner.ros.drivers.grippers import ACTIONS
 from blocks_planner.ros.drivers.optional import interface
-from blocks_planner.ros.drivers.wiring import load_wiring
 from blocks_planner.ros.process import in_namespace, started
 
 DISCOVERY = 4.0

@@ -15,6 +15,7 @@ from visualization_msgs.msg import MarkerArray
 
 from blocks_planner.control.messages import Poses
 from blocks_planner.control.world_model import STALE_POSES
+from blocks_planner.episode.wiring import JOINTS, POSES, Wiring, load_wiring
 from blocks_planner.errors import InputError
 from blocks_planner.motion.arm import Arm
 from blocks_planner.ros.conversions import to_markers
@@ -22,7 +23,6 @@ from blocks_planner.ros.drivers.controllers import Managers
 from blocks_planner.ros.drivers.description import arm_of
 from blocks_planner.ros.drivers.detector_input import DetectorInput
 from blocks_planner.ros.drivers.grippers import GripperBridge, force_caveat
-from blocks_planner.ros.drivers.wiring import JOINTS, POSES, Wiring, load_wiring
 from blocks_planner.ros.health import PERIOD, Health, Problem, every
 from blocks_planner.ros.inbox import subscribe_to_latest
 from blocks_planner.ros.parameters import arm_name

@@ -9,8 +9,8 @@ from rclpy.client import Client
 from rclpy.node import Node
 from rclpy.task import Future
 
+from blocks_planner.episode.wiring import Port
 from blocks_planner.ros.drivers.optional import interface
-from blocks_planner.ros.drivers.wiring import Port
 
 LIST = "controller_manager_msgs/srv/ListControllers"
 FEEDBACK = "/_action/feedback"

@@ -9,9 +9,9 @@ from std_msgs.msg import String
 
 from blocks_planner.episode.own_task import read_task
 from blocks_planner.episode.scenario import Scenario
+from blocks_planner.episode.wiring import topic_name
 from blocks_planner.motion.arm import Arm
 from blocks_planner.motion.profile import description_topic, load_arm, profile_fields, urdf_file
-from blocks_planner.ros.drivers.wiring import topic_name
 from blocks_planner.ros.health import Health, Problem
 from blocks_planner.ros.parameters import arm_name, parameter
 from blocks_planner.ros.process import spinner

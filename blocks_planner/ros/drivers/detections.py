@@ -8,6 +8,7 @@ import numpy as np
 from visualization_msgs.msg import MarkerArray
 
 from blocks_planner.control.messages import Poses
+from blocks_planner.episode.wiring import Detector
 from blocks_planner.errors import InputError
 from blocks_planner.names import Names
 from blocks_planner.perception.cube import Array, blend, pose_of, transform
@@ -16,7 +17,6 @@ from blocks_planner.perception.visibility import View
 from blocks_planner.ros.block_sizes import MAX_BLOCKS
 from blocks_planner.ros.conversions import from_markers, seconds
 from blocks_planner.ros.drivers.frames import Frames, checked, matrix_of
-from blocks_planner.ros.drivers.wiring import Detector
 from blocks_planner.ros.marker_input import MAX_OBSTACLES, placed
 
 AGREE = 0.5

@@ -11,6 +11,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from blocks_planner.control.messages import Poses
+from blocks_planner.episode.wiring import Wiring
 from blocks_planner.errors import InputError
 from blocks_planner.motion import urdf
 from blocks_planner.motion.arm import Arm
@@ -21,7 +22,6 @@ from blocks_planner.ros.drivers import detections
 from blocks_planner.ros.drivers.detections import Detection
 from blocks_planner.ros.drivers.frames import Frames, TooEarly, Unplaced
 from blocks_planner.ros.drivers.optional import interface
-from blocks_planner.ros.drivers.wiring import Wiring
 from blocks_planner.ros.health import every
 from blocks_planner.ros.topics import sensed
 

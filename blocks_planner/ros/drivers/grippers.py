@@ -18,12 +18,12 @@ from rclpy.task import Future
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
+from blocks_planner.episode.wiring import GRIPPER, Port, Wiring
 from blocks_planner.errors import InputError
 from blocks_planner.motion.arm import Gripper
 from blocks_planner.ros.adapter import UNHEARD
 from blocks_planner.ros.drivers.controllers import FEEDBACK
 from blocks_planner.ros.drivers.optional import interface
-from blocks_planner.ros.drivers.wiring import GRIPPER, Port, Wiring
 from blocks_planner.ros.health import every
 from blocks_planner.ros.topics import RELIABLE
 

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from blocks_planner.episode.scenario_file import load_scenario, scenario_path
+from blocks_planner.episode.wiring import GRIPPER, JOINTS, POSES, SEEN, load_wiring
 from blocks_planner.motion.profile import profile_fields, profile_path, profile_places
 from blocks_planner.perception.pose import DEFAULT_BLOCK_SIZE, Sizes
-from blocks_planner.ros.drivers.wiring import GRIPPER, JOINTS, POSES, SEEN, load_wiring
 
 BRIDGE, CAMERA = "bridge_node", "camera_node"
 

@@ -15,6 +15,7 @@ from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import MarkerArray
 
 from blocks_planner.control.messages import GripperCommand, Poses
+from blocks_planner.episode.wiring import GRIPPER, JOINTS, POSES, Detector, Port, Wiring
 from blocks_planner.motion.profile import load_arm
 from blocks_planner.perception.cube import transform
 from blocks_planner.perception.pose import Pose
@@ -22,7 +23,6 @@ from blocks_planner.ros.conversions import to_markers, to_trajectory
 from blocks_planner.ros.drivers import detector_input
 from blocks_planner.ros.drivers.bridge_node import SPACING, Bridge
 from blocks_planner.ros.drivers.grippers import finger_speed
-from blocks_planner.ros.drivers.wiring import GRIPPER, JOINTS, POSES, Detector, Port, Wiring
 from blocks_planner.ros.health import every
 from blocks_planner.ros.topics import LATCHED, RELIABLE
 

@@ -12,12 +12,12 @@ from calibrating import answer, at_second_question
 from real_arm_harness import cell
 
 from blocks_planner.cli.main import main
+from blocks_planner.episode.calibration_file import store_calibration, stored_calibration
 from blocks_planner.errors import InputError
 from blocks_planner.motion.profile import load_arm
 from blocks_planner.perception.calibration import Calibration
 from blocks_planner.perception.cube import from_rpy
 from blocks_planner.perception.pose import Pose
-from blocks_planner.ros.calibration_file import store_calibration, stored_calibration
 
 FOUND = Calibration(
     (0.42, 0.0), Pose((0.01, -0.02, 0.03), from_rpy(0.1, 0.0, -0.2)), 0.004, (0.001, 0.0), 0, 5e-4

@@ -11,10 +11,10 @@ from ros_harness import system
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
+from blocks_planner.episode.wiring import Wiring
 from blocks_planner.motion.profile import load_arm
 from blocks_planner.ros.check_arm import controllers
 from blocks_planner.ros.drivers.bridge_node import Bridge
-from blocks_planner.ros.drivers.wiring import Wiring
 
 ARM, TOPIC = load_arm(), Wiring().arm
 

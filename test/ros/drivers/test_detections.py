@@ -11,6 +11,7 @@ pytest.importorskip("rclpy", reason="needs ROS 2, or the ros extra")
 from geometry_msgs.msg import TransformStamped
 from ros_harness import stamped
 
+from blocks_planner.episode.wiring import Detector, Port, load_wiring
 from blocks_planner.errors import InputError
 from blocks_planner.perception.cube import SYMMETRIES, from_rpy, relabel, transform
 from blocks_planner.perception.pose import Pose
@@ -18,7 +19,6 @@ from blocks_planner.ros.conversions import put
 from blocks_planner.ros.drivers import frames as frames_module
 from blocks_planner.ros.drivers.detections import Detection, fuse, of_detections, of_tag
 from blocks_planner.ros.drivers.frames import Frames, TooEarly
-from blocks_planner.ros.drivers.wiring import Detector, Port, load_wiring
 
 SIZE = 0.04
 TAGS = Detector(Port("tags", "/tf"), SIZE, {f"t{i}": "A" for i in range(4)}, (0, 0, -SIZE / 2))

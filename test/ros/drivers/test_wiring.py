@@ -2,11 +2,11 @@ import re
 
 import pytest
 
+from blocks_planner.episode.wiring import Port, Wiring, load_wiring
 from blocks_planner.errors import InputError
 from blocks_planner.motion.profile import load_arm
 from blocks_planner.resources import share
 from blocks_planner.ros.drivers.nodes import camera_setup, setup_of
-from blocks_planner.ros.drivers.wiring import Port, Wiring, load_wiring
 
 
 @pytest.fixture

@@ -9,12 +9,12 @@ import yaml
 from scipy.spatial.transform import Rotation
 
 from blocks_planner.document import read_document
+from blocks_planner.episode.wiring import load_wiring
 from blocks_planner.motion.arm import Arm
 from blocks_planner.motion.profile import profile_path, read_frame
 from blocks_planner.motion.table import EXTENT
 from blocks_planner.output import write_whole
 from blocks_planner.perception.calibration import Calibration
-from blocks_planner.ros.drivers.wiring import load_wiring
 
 VERSION = 1
 HEADER = """\
