@@ -7,7 +7,7 @@ from episodes import Played
 
 from blocks_planner.control.executor import Executor
 from blocks_planner.control.executor.trajectory_follower import TrajectoryFollower
-from blocks_planner.control.messages import ArmCommand, Command
+from blocks_planner.control.messages import ArmCommand, Command, Outcome
 from blocks_planner.sim.faults import Faults
 
 FAR = "start: [[A], [X], [Y], [Z], [B]]\ngoal: on(A, B)\n"
@@ -66,6 +66,25 @@ def test_a_restarted_executor_holds_an_arm_that_only_seems_to_have_finished():
     episode.wait(0.5).restart(Executor)
     episode.wait(0.1).send(Command("pause"))
     assert travel_while_stopped(episode) < 0.005
+
+
+def test_a_sagging_arm_that_is_held_from_the_start_is_not_let_down_by_its_brake():
+    episode = Played(FAR + "faults: {sag: 0.002, late: 0.05}\n").during("release")
+    simulator, chain = episode.simulator, episode.party(Executor).belief.chain
+    simulator.safeguard.hold(episode.time, 6.0)
+    path = [episode.wait(0.05).simulator.world.joints()[:-1] for _ in range(100)]
+    heights = chain.tool(path)[:, 2, 3]
+    assert "arm_stalled" in [outcome.cause for outcome in episode.of(Outcome)]
+    assert heights[0] - heights.min() < 0.001 and not episode.report().incidents
+
+
+def test_a_start_that_a_safeguard_stop_held_up_is_not_taken_for_a_delay():
+    episode = Played(FAR + "faults: {lag: 0.03}\n").during("grasp")
+    episode.simulator.safeguard.hold(episode.time, 0.7)
+    episode.during("carry").wait(1.0).send(Command("pause"))
+    episode.until(lambda: episode.status.stopped)
+    assert not episode.report().incidents
+    assert episode.party(Executor)._follower.round_trip < 0.06
 
 
 def test_an_arm_that_does_move_while_stopped_is_counted(monkeypatch):

@@ -91,8 +91,8 @@ class Brake:
         self.state, self._entered = State.HOLDING if creeping else State.SEEKING, belief.now
         self._order: Order | None = None
         self._tried = -math.inf
-        self._shown = belief.now + self._delay.latest + (0.0 if progress.timed else LATE_START)
-        """From when on the joint states show what the controller has done with the last stop."""
+        self._shown = progress.sent + self._delay.latest + (0.0 if progress.timed else LATE_START)
+        """From when on the joint states show what the controller has done with its last command."""
 
     def due(self) -> Stop | None:
         """The command to send now, if there is one."""

@@ -28,7 +28,7 @@ def stopped_short(belief: WorldModel, progress: Progress) -> str:
         return (
             f"the arm stopped short: {joint} has settled {error:.3f} rad from its target, and "
             f"'goal_tolerance' is {belief.arm.goal_tolerance:g}; check whether the hand is resting "
-            "on something, or that servo sags under its load"
+            f"on something or that servo sags under its load, and check for {HALTS}"
         )
     way = f"the arm stopped short: {joint} has {error:.2f} rad to go"
     if progress.error > belief.arm.goal_tolerance:

@@ -34,7 +34,7 @@ HEAD_START = 0.4
 """The share of its lag that a servo has come along a trajectory, once that lag has passed."""
 RESEND_SECONDS = 0.4
 ARRIVALS = 4
-"""How many of the latest arrivals tell how the servos come to rest."""
+"""How many of the latest motions tell how the servos set off and come to rest."""
 SURE = 0.004
 """Radians by which a set point may differ from the usual. An arm that is further from it may have
 been held by a safeguard stop, with the set point still on its way."""
@@ -57,6 +57,12 @@ class Response:
     rate: float = 1.0
     evidence: float = 0.0
     lag: float = 0.0
+    _starts: deque[tuple[float, float]] = field(default_factory=lambda: deque(maxlen=ARRIVALS))
+
+    def note_start(self, delay: float, lag: float) -> None:
+        """The promptest start counts, since a safeguard stop may have held up any other."""
+        self._starts.append((delay, lag))
+        self.delay, self.lag = min(self._starts)
 
 
 @dataclass
@@ -187,7 +193,7 @@ class Progress:
             response.evidence = 0.0
         response.evidence = min(response.evidence, LONGEST_EVIDENCE) + seconds
         response.rate += (rate - response.rate) * seconds / response.evidence
-        response.delay = min(max(first - self.sent - began / response.rate, 0.0), LONGEST_DELAY)
+        delay = min(max(first - self.sent - began / response.rate, 0.0), LONGEST_DELAY)
         # A late command has not moved the arm at all by the end of the delay, but a lag has.
-        early = float(np.interp(self.sent + response.delay, *np.transpose(self._setting_off)))
-        response.lag = min(early / (HEAD_START * response.rate), response.delay)
+        early = float(np.interp(self.sent + delay, *np.transpose(self._setting_off)))
+        response.note_start(delay, min(early / (HEAD_START * response.rate), delay))

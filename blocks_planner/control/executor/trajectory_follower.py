@@ -140,7 +140,8 @@ class TrajectoryFollower:
             if belief.measured > progress.stamp:
                 progress.update(belief.q, belief.measured)
                 # A creep looks like rest, so it has not arrived while its set point is on the way.
-                if not (creeping and progress.running()) and self._arrived(progress):
+                stalled = belief.measured > progress.advanced + STALL_SECONDS
+                if (stalled or not (creeping and progress.running())) and self._arrived(progress):
                     progress.learn()
                     self._note_stray(progress)
                     self._motion, self._settling = None, True
