@@ -187,6 +187,8 @@ class Attempts(Machine):
         yield from self._come_to_rest()
         if outcome.state == "done":
             return Ending(UNEXPECTED, f"{call.label} did not have its effects")
+        if outcome.cause == Cause.STOPPED:  # The fingers have lost the block.
+            return Ending(UNEXPECTED, outcome.reason)
         obstacle = outcome.remedy.block if outcome.remedy else None
         return Ending(outcome.cause, outcome.reason, obstacle)
 

@@ -53,6 +53,7 @@ class CellErrors:
         self._frames: deque[Poses | Images] = deque()
         self.droop: Array = np.zeros(len(arm.joints))
         """By how much the joints are off their set points."""
+        self._settled = self.droop
 
     def seen(self, time: float, frames: Iterable[Message]) -> list[Message]:
         """Take the true ``frames`` of this moment, and give those that the camera now reports."""
@@ -75,10 +76,15 @@ class CellErrors:
         step = self._faults.encoder
         return step * np.round(q / step) if step else q
 
-    def sink(self, q: Array, seconds: float) -> None:
-        """Let the arm at ``q`` give way for that long. Each joint yields by its leverage."""
-        settled = -self._faults.sag * vertical_shares(self._chain, q)
-        self.droop = self.droop + (settled - self.droop) * seconds / SAGGING
+    def load(self, q: Array) -> None:
+        """The arm is at ``q``, where each joint yields by its leverage."""
+        if sag := self._faults.sag:
+            self._settled = -sag * vertical_shares(self._chain, q)
+
+    def sink(self, seconds: float) -> None:
+        """Let the arm give way to its load for that long."""
+        if self._faults.sag:
+            self.droop = self.droop + (self._settled - self.droop) * seconds / SAGGING
 
 
 def _direction(vector: Array) -> Array:

@@ -230,13 +230,13 @@ class Simulator:
         world, controller, robot_faults = self.world, self.controller, self.robot_faults
         errors, faults = self._errors, self.stage.faults
         self.disturbances.on_step(self.time)
+        errors.load(self._servo.position)
         for step in range(STEPS):
             before, controller.pace = (
                 self._servo.position,
                 self.safeguard.pace(self.time + step / RATE),
             )
-            if faults.sag:
-                errors.sink(before, 1 / RATE)
+            errors.sink(1 / RATE)
             if controller.advance() or self._servo.settling or faults.sag:
                 # The motors add a correction for the present error to the velocity for this step.
                 after = self._servo.follow(controller.set_point + robot_faults.error + errors.droop)

@@ -93,7 +93,7 @@ def test_a_lost_brake_is_sent_again_until_the_arm_stops(lost):
         return None
 
     paused = False
-    episode, paused = carrying(0.8, wire=wire), True
+    episode, paused = carrying(1.0, wire=wire), True
     episode.send(Command("pause"))
     rows = record(episode, 1)
     assert speeds(rows)[0] > 0.4

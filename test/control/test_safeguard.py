@@ -87,6 +87,32 @@ def test_a_start_that_a_safeguard_stop_held_up_is_not_taken_for_a_delay():
     assert episode.party(Executor)._follower.round_trip < 0.06
 
 
+def test_two_stops_at_one_height_of_a_creep_are_not_taken_for_a_contact():
+    episode = Played(FAR + "faults: {camera_offset: 0.005}\n").wait(3.0)
+    simulator, chain = episode.simulator, episode.party(Executor).belief.chain
+
+    def height():
+        return chain.tool(simulator.world.joints()[:-1])[0, 2, 3]
+
+    level = height()
+    simulator.safeguard.hold(episode.time, 1.3)
+    episode.until(lambda: height() > level + 0.004).until(lambda: height() < level)
+    simulator.safeguard.hold(episode.time, 1.3)
+    before = chain.tool(simulator.world.joints()[:-1])[0, :2, 3]
+    episode.during("grasp")
+    after = chain.tool(simulator.world.joints()[:-1])[0, :2, 3]
+    assert np.linalg.norm(after - before) < 0.003, "the block was looked for elsewhere"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_creep_is_not_pulled_back_to_where_a_stalled_executor_last_saw_it(seed):
+    """The seed decides in which order the executor reads what has piled up."""
+    episode = Played(FAR + "faults: {sag: 0.001}\n", seed).wait(3.0).stall(Executor, 2.0)
+    episode.send(Command("cancel"))
+    episode.until(lambda: episode.status.stopped)
+    assert not episode.report().incidents
+
+
 def test_an_arm_that_does_move_while_stopped_is_counted(monkeypatch):
     monkeypatch.setattr(TrajectoryFollower, "brake", TrajectoryFollower.abandon)
     episode = held_and_paused(0.3)

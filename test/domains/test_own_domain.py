@@ -104,7 +104,7 @@ def test_a_scene_in_which_the_domain_is_stuck_is_restored_by_a_repair():
     report = episode.run()
     assert (report.status, report.repairs) == ("goal_reached", 1)
     assert "(unstack c b)" not in report.steps
-    assert "put C on the table: the domain is stuck otherwise" in episode.orders
+    assert "put C on the table: the domain needs it there" in episode.orders
 
 
 def test_a_dropped_block_that_the_domain_takes_to_be_in_the_hand_is_picked_up_again():

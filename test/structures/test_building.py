@@ -10,6 +10,7 @@ from blocks_planner.episode.scenario_file import load_scenario
 from blocks_planner.motion.hand_room import HandRoom
 from blocks_planner.perception.cube import about_z
 from blocks_planner.planning.strips import Atom
+from blocks_planner.sim.faults import Event
 
 PLANK = "sizes: {plank: [0.12, 0.04, 0.02]}\n"
 ON_ITS_SIDE = "{position: [0.42, 0.1, %s], orientation: [0.7071, 0, 0, 0.7071]}"
@@ -68,8 +69,10 @@ def test_open_fingers_are_not_taken_to_hold_a_block_as_long_as_their_gap():
 
 def test_a_disc_that_is_dropped_again_on_its_way_back_is_still_restored():
     scenario = load_scenario("hanoi")
-    report = Played(scenario._replace(faults=scenario.faults._replace(drop=0.2)), seed=52009).run()
-    assert report.reached and report.repairs > 2
+    faults = scenario.faults._replace(events=(Event(2, "drop"), Event(3, "drop")))
+    episode = Played(scenario._replace(faults=faults))
+    assert episode.run().reached
+    assert episode.orders[2:4] == ["put d2 on d3: the domain needs it there"] * 2
 
 
 def test_two_blocks_swap_their_places():

@@ -143,7 +143,8 @@ class Approach:
             # Each guess covers the errors for which the fingers have room.
             step = min(abs(spare) + PAST_THE_EDGE, 1.5 * max(spare, PAST_THE_EDGE / 2))
             steps = np.arange(step, doubt.sideways + step, step)[: MOST_GUESSES // 2]
-            self._guesses = [float(side * size) for size in steps[::-1] for side in (1, -1)]
+            # The last one is that nothing was met after all.
+            self._guesses = [0.0, *(float(side * size) for size in steps[::-1] for side in (1, -1))]
             if not self.learner.blind:
                 self._guesses = None
                 self.learner.distrust()

@@ -77,7 +77,7 @@ class Order(NamedTuple):
 class Brake:
     """One stop of the motion that ``progress`` follows. Ask ``due`` after every message.
 
-    A ``creeping`` arm is held where it was last seen, lest it press on whatever it has met.
+    A ``creeping`` arm is held where it is seen, lest it press on whatever it has met.
     """
 
     def __init__(
@@ -85,10 +85,12 @@ class Brake:
     ) -> None:
         self._belief, self._progress = belief, progress
         self._hear()
-        progress.learn()
+        if not creeping:
+            progress.learn()
         self._rate, self._delay = progress.rate(), delay_of(belief, progress)
         self._planner = StopPlanner(belief, progress, is_free, self._delay)
-        self.state, self._entered = State.HOLDING if creeping else State.SEEKING, belief.now
+        self.state = State.HOLDING if creeping and belief.fresh else State.SEEKING
+        self._entered = belief.now
         self._order: Order | None = None
         self._tried = -math.inf
         self._shown = progress.sent + self._delay.latest + (0.0 if progress.timed else LATE_START)

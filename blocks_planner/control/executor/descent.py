@@ -30,7 +30,7 @@ RAMP = 0.1
 """Seconds in which the speed changes."""
 STEP = 0.002
 """Metres between the configurations of a descent."""
-SAME_CONTACT, MOST_ALARMS = 0.004, 5
+SAME_CONTACT, MOST_ALARMS = 0.004, 6
 """Metres within which two contacts are with one thing, and how often a descent may be stopped."""
 ARRIVED = 0.0002
 """Metres above its end within which a descent has not been stopped short."""
@@ -121,8 +121,10 @@ class Creep:
             if abs(level - before) < same or level < self._zone.trusted:
                 return True
             # From so high up, an alarm that always comes soon after the start would be elsewhere.
-            before, run_up = level, shaft.leg(self._belief.q, level + 1.5 * same + self._lead_in())
+            run_up = shaft.leg(self._belief.q, level + 1.5 * same + self._lead_in())
             yield from follower.run(follower.timed(run_up.path), is_free)
+            # An arm that could not rise either was stopped by its controller.
+            before = math.inf if follower.held_up else level
         reason = "the hand seemed to meet something at a different height each time"
         raise Failure(Cause.CONTACT, f"{reason}, so its servos may move too unevenly to feel")
 

@@ -5,13 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from blocks_planner.control.executor.guard import ArmState
-from blocks_planner.control.executor.tracking import SAMPLE, Progress
+from blocks_planner.control.executor.tracking import LONGEST_LAG, SAMPLE, Progress
 from blocks_planner.control.world_model import WorldModel
 from blocks_planner.motion.trajectory import Trajectory
 from blocks_planner.perception.cube import Array
 
-LONGEST_LAG = 0.1
-"""Seconds of the measured delay that may be the servos' lag, which does not delay a command."""
 RATE_ERROR = 0.04
 """Of the controller's measured rate. It matters over a long gap in the joint states."""
 LATE_START = 0.3

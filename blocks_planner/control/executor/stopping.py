@@ -85,9 +85,7 @@ class StopPlanner:
         if rate > FULL_SPEED and abs(belief.now - progress.sent - time) < lag:
             time = belief.now - progress.sent
         limits = np.multiply(belief.arm.acceleration, GENTLE_RESERVE)
-        stop = progress.trajectory.braked(time, limits)
-        start = ArmState(stop.positions[0], stop.velocities[0])
-        return Stop(stop, [stop], outright=True) if self._passes(stop, [start]) else None
+        return self._outright(progress.trajectory.braked(time, limits))
 
     def quickest(self, expected: Forecast, prompt: bool) -> Stop | None:
         """Of those that suit every state. A ``prompt`` one may start an arm that has yet to."""
@@ -120,7 +118,7 @@ class StopPlanner:
         belief = self._belief
         if last.outright:
             rest = last.trajectory.after(time) if time < self._delay.latest + LEAST_LAG else None
-            return last._replace(trajectory=rest) if rest else None
+            return self._outright(rest) if rest else None
         unbraked = forecast(belief, self._progress, rate)
         q, velocity = (rows[0] for rows in last.trajectory.at(time)[:2])
         velocity = velocity * rate
@@ -150,6 +148,10 @@ class StopPlanner:
         stop = hold(belief.q, max(HOLD, 3 * float((speeds / belief.arm.acceleration).max())))
         here = [ArmState(belief.q, np.zeros_like(speeds))]
         return _joined(stop, here) if self._passes(stop, here, belief.q[None]) else None
+
+    def _outright(self, stop: Trajectory) -> Stop | None:
+        start = ArmState(stop.positions[0], stop.velocities[0])
+        return Stop(stop, [stop], outright=True) if self._passes(stop, [start]) else None
 
     def _blind(self, q: Array, states: list[ArmState]) -> Stop | None:
         stop = hold(q, FOREVER)

@@ -25,11 +25,15 @@ STUCK = 0.02
 """A rate below any that a speed slider gives."""
 SAME_RATE = 0.15
 """A rate within this share of the known one is a measuring error, and not a move of the slider."""
+UNEVEN = 0.03
+"""Seconds by which coarse encoders and uneven stamps may spread a motion of steady rate."""
 GLIMPSE = 0.4
 """The same share, for a motion that has only just begun."""
 USUAL_LATENESS = 0.07
 """Seconds by which a start may be late without casting doubt on a rate that has been measured."""
 LONGEST_DELAY, LONGEST_EVIDENCE = 0.5, 3.0
+LONGEST_LAG = 0.1
+"""Seconds of the measured delay that may be the servos' lag, which does not delay a command."""
 HEAD_START = 0.4
 """The share of its lag that a servo has come along a trajectory, once that lag has passed."""
 RESEND_SECONDS = 0.4
@@ -60,9 +64,9 @@ class Response:
     _starts: deque[tuple[float, float]] = field(default_factory=lambda: deque(maxlen=ARRIVALS))
 
     def note_start(self, delay: float, lag: float) -> None:
-        """The promptest start counts, since a safeguard stop may have held up any other."""
+        """The usual start counts, since a safeguard stop may have held up any one."""
         self._starts.append((delay, lag))
-        self.delay, self.lag = min(self._starts)
+        self.delay, self.lag = sorted(self._starts)[(len(self._starts) - 1) // 2]
 
 
 @dataclass
@@ -184,11 +188,16 @@ class Progress:
         """Keep what the steady part of this motion has shown of the controller."""
         end = self.trajectory.duration - 4 * UNDER_WAY
         steady = [point for point in self._history if 3 * UNDER_WAY < point[1] < end]
-        if len(steady) < 3 or steady[-1][1] <= steady[0][1]:
+        if len(steady) < 3:
             return
-        (first, began), (last, reached) = steady[0], steady[-1]
-        response, seconds = self.response, last - first
-        rate = min((reached - began) / seconds, 1.0)
+        stamps, times = np.transpose(steady)
+        (first, began), response, seconds = steady[0], self.response, stamps[-1] - stamps[0]
+        rate = min((times[-1] - began) / seconds, 1.0)
+        # A motion whose speed scaling changed on the way says nothing of the next one.
+        smear = response.lag / 2 if response.evidence else LONGEST_LAG
+        uneven = np.ptp(times - rate * stamps) > UNEVEN + smear
+        if rate < STUCK or uneven or (response.evidence and seconds < RATE_WINDOW):
+            return
         if abs(rate - response.rate) > SAME_RATE * response.rate:
             response.evidence = 0.0
         response.evidence = min(response.evidence, LONGEST_EVIDENCE) + seconds

@@ -65,6 +65,8 @@ class TrajectoryFollower:
         """Where the last command has left it, unless that was cut short."""
         self._leads: Trajectory = hold(self.servos.sag)
         """By how much the set points of the last trajectory lead the joints along it."""
+        self.held_up = False
+        """Whether the last trajectory was so slow to start that it was sent again."""
         self._settling = False
         """Whether the arm has arrived, and has yet to show how far from that it comes to rest."""
 
@@ -130,7 +132,7 @@ class TrajectoryFollower:
         if not go_on(0.0):
             return False
         self._note_rest()
-        self._creeping = creeping
+        self._creeping, self.held_up = creeping, False
         trajectory, command = self._led(trajectory)
         progress, first_sent = self._start(trajectory, command, is_free), belief.awake
         # A creep takes a while to outgrow the servos' own error, and may seem lost until then.
@@ -142,7 +144,8 @@ class TrajectoryFollower:
                 # A creep looks like rest, so it has not arrived while its set point is on the way.
                 stalled = belief.measured > progress.advanced + STALL_SECONDS
                 if (stalled or not (creeping and progress.running())) and self._arrived(progress):
-                    progress.learn()
+                    if not creeping:  # A joint that settles a little would seem far ahead of time.
+                        progress.learn()
                     self._note_stray(progress)
                     self._motion, self._settling = None, True
                     return True
@@ -160,7 +163,7 @@ class TrajectoryFollower:
                 if belief.awake > first_sent + START_SECONDS + onset:
                     never = "the arm never started; is its controller active and listening?"
                     raise Failure(Cause.ARM_STALLED, never)
-                progress = self._start(trajectory, command, is_free)
+                progress, self.held_up = self._start(trajectory, command, is_free), True
 
     def run(self, trajectory: Trajectory, is_free: IsFree) -> Procedure[None]:
         """Follow a short ``trajectory`` that nothing in the scene can call off."""
