@@ -8,7 +8,7 @@ The goals name every block, so an episode in which two alike blocks swap names i
 import argparse
 import random
 from collections import Counter
-from itertools import cycle
+from itertools import cycle, pairwise
 
 from blocks_planner.episode.campaign import Trial, play_all
 from blocks_planner.episode.options import Options
@@ -33,7 +33,7 @@ def wall(seed: int) -> Scenario:
     rows = order[:5], order[5:9], order[9:]
     goal = ", ".join(
         f"on({upper}, {lower})"
-        for below, above in zip(rows, rows[1:], strict=False)
+        for below, above in pairwise(rows)
         for k, upper in enumerate(above)
         for lower in below[k : k + 2]
     )

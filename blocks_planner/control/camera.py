@@ -1,25 +1,10 @@
-"""A camera's images, and the machine that makes poses of them."""
+"""The machine that makes poses of a camera's images."""
 
-from dataclasses import dataclass
-
-import numpy as np
-from numpy.typing import NDArray
-
+from blocks_planner.control.images import Images
 from blocks_planner.control.lookout import Lookout
 from blocks_planner.control.messages import Joints, Message, Poses
 from blocks_planner.perception.detector import Detector
-from blocks_planner.perception.optics import Camera
 from blocks_planner.perception.visibility import View
-
-
-@dataclass(frozen=True, eq=False)
-class Images(Message):
-    """Red, green and blue, and for the same pixels the depth in metres, or NaN."""
-
-    stamp: float
-    camera: Camera
-    colour: NDArray[np.uint8]
-    depth: NDArray[np.float32]
 
 
 class Perceiver:

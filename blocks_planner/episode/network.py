@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from blocks_planner.control.camera import Images
+from blocks_planner.control.images import Images
 from blocks_planner.control.messages import (
     Command,
     Dispatch,

@@ -14,7 +14,8 @@ from rclpy.subscription import Subscription
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
-from blocks_planner.control.camera import Images, Perceiver
+from blocks_planner.control.camera import Perceiver
+from blocks_planner.control.images import Images
 from blocks_planner.control.lookout import Lookout
 from blocks_planner.control.world_model import STALE_POSES
 from blocks_planner.episode.parameter_text import read_colours, read_sizes

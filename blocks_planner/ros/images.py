@@ -10,7 +10,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
-from blocks_planner.control.camera import Images
+from blocks_planner.control.images import Images
 from blocks_planner.control.messages import Message
 from blocks_planner.errors import InputError, unknown
 from blocks_planner.perception.image_files import in_metres

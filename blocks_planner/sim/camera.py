@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from blocks_planner.control.camera import Images
+from blocks_planner.control.images import Images
 from blocks_planner.control.messages import Message
 from blocks_planner.motion.arm import Arm
 from blocks_planner.motion.bullet import Bullet

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from blocks_planner.control.camera import Images
+from blocks_planner.control.images import Images
 from blocks_planner.control.messages import Message, Poses
 from blocks_planner.motion.arm import Arm
 from blocks_planner.motion.kinematics import chain_of

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from camera_scenes import COLOURS, SIZE, studio, tower
 
-from blocks_planner.control.camera import Images, Perceiver
+from blocks_planner.control.camera import Perceiver
+from blocks_planner.control.images import Images
 from blocks_planner.control.lookout import Lookout
 from blocks_planner.control.messages import Joints
 from blocks_planner.perception.cube import clearance, corners

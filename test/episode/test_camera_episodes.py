@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from blocks_planner.control.camera import Images
+from blocks_planner.control.images import Images
 from blocks_planner.control.settings import Settings
 from blocks_planner.episode.camera import perception_of
 from blocks_planner.episode.runner import Episode, Perception

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, JointState, RegionOfInterest
 from visualization_msgs.msg import MarkerArray
 
-from blocks_planner.control.camera import Images
+from blocks_planner.control.images import Images
 from blocks_planner.control.messages import Poses
 from blocks_planner.episode.parameter_text import read_colours, read_sizes
 from blocks_planner.episode.wiring import POSES, SEEN
