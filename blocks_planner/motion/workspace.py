@@ -102,10 +102,10 @@ class Workspace:
             self._heights[radius] = max(0, leading(solved) - 1)
         return self._heights[radius]
 
-    def covers(self, pose: Pose) -> bool:
-        """Whether a block there is within the region, and no higher than towers are built."""
+    def covers(self, pose: Pose, leeway: float = 0.0) -> bool:
+        """Whether a block is within ``leeway`` metres of the region, and no higher than towers."""
         xy, level = np.array(pose.position[:2]), pose.position[2] / self.size
-        return bool(self._in_region(xy, BORDER)) and 0 < level < self.tallest(xy)
+        return bool(self._in_region(xy, BORDER + leeway)) and 0 < level < self.tallest(xy)
 
     def can_place(self, box: Box) -> bool:
         """Whether the hand can come straight down to a level ``box``, in the region or outside."""
@@ -175,7 +175,7 @@ class Workspace:
     def _in_region(self, xy: Array, slack: float = ROUNDING) -> NDArray[np.bool_]:
         (near, far), (first, last) = self.arm.region.radius, self.arm.region.angle
         radius, angle = self.polar(xy)
-        around = (angle - first) % math.tau <= last - first
+        around = (angle - first + slack / far) % math.tau <= last - first + 2 * slack / far
         return around & (radius > near - slack) & (radius < far + slack)
 
     def _rings(self) -> Array:

@@ -36,6 +36,9 @@ PUSH_COST = 1.5
 """In moves. A push is less sure than a move."""
 OVERHANG = 0.003
 """Metres off-centre that cost nothing. Each further such is as bad as a move."""
+LEEWAY, MOST_LEEWAY = 0.003, 0.02
+"""Metres outside the region from which a push may start, for each block that stands, and in all.
+So the error of a placement never turns a site down that was accepted before it."""
 _NONE: Mapping[str, Box] = MappingProxyType({})
 
 
@@ -223,9 +226,10 @@ class Site:
         built = self._built(shape, solid, self._scene.places)
         built, loose = built._replace(obstacles=self._scene.obstacles), self._loose | dict(yielding)
         placements = assemble(structure, built, list(shape), loose, self._hand)
+        leeway = min(LEEWAY * len(solid), MOST_LEEWAY)
         for block, placement in placements.items():
-            if (approach := placement.approach) and approach.stroke:
-                if not space.covers(pose_of(approach.stroke[0])) and not self._structure.place:
+            if (approach := placement.approach) and approach.stroke and not structure.place:
+                if not space.covers(pose_of(approach.stroke[0]), leeway):
                     raise Unbuildable(
                         structure.ties([block]), f"{block} cannot be pushed home there"
                     )

@@ -8,7 +8,7 @@ import pytest
 from episodes import Played
 
 from blocks_planner.control.executor.contact import Trend
-from blocks_planner.control.messages import ArmCommand, Joints, Plan, Poses, Tick
+from blocks_planner.control.messages import ArmCommand, Joints, Outcome, Plan, Poses, Tick
 from blocks_planner.control.settings import Settings
 from blocks_planner.control.world_model import WorldModel
 from blocks_planner.episode.calibration_file import store_calibration
@@ -252,3 +252,23 @@ def test_fingers_that_only_sway_do_not_stop_the_arm():
     episode = Played("sussman", arm="panda")
     assert episode.run().reached
     assert episode.decisions == ["continue", "continue", "done"] and len(episode.orders) == 3
+
+
+@pytest.mark.parametrize("error", [(0.024, 0.0), (-0.024, 0.0), (0.0, 0.024), (0.016, -0.016)])
+def test_a_block_among_others_is_found_by_touch_whichever_way_the_camera_is_off(error):
+    spots = [(0.42 + 0.05 * i, 0.05 * j) for i, j in ((0, 0), (1, 1), (1, -1), (-1, 1), (-1, -1))]
+    poses = ", ".join(f"{name}: [{x}, {y}]" for name, (x, y) in zip("ABCDE", spots, strict=True))
+    scenario = f"start: [[A], [B], [C], [D], [E]]\ngoal: on(A, B)\nposes: {{{poses}}}\n"
+    wire = seeing(lambda _, x, y, z: (x + error[0], y + error[1], z))
+    report = Played(scenario + "faults: {latency: 0.03}", wire=wire).run()
+    assert (report.status, report.incidents) == ("goal_reached", ())
+
+
+def test_fingers_that_closed_on_the_wider_block_below_try_higher_up():
+    scenario = (
+        "start: [[A, B]]\ngoal: ontable(B)\nfaults: {latency: 0.03}\n"
+        "sizes: {A: [0.05, 0.05, 0.025], B: [0.03, 0.03, 0.025]}"
+    )
+    episode = Played(scenario, wire=seeing(lambda _, x, y, z: (x, y, z - 0.019)))
+    assert (episode.run().status, episode.report().incidents) == ("goal_reached", ())
+    assert len({o.step_id for o in episode.of(Outcome) if o.cause == "missed"}) == 1

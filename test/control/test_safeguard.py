@@ -7,7 +7,7 @@ from episodes import Played
 
 from blocks_planner.control.executor import Executor
 from blocks_planner.control.executor.trajectory_follower import TrajectoryFollower
-from blocks_planner.control.messages import ArmCommand, Command, Outcome
+from blocks_planner.control.messages import ArmCommand, Command, Joints, Outcome
 from blocks_planner.sim.faults import Faults
 
 FAR = "start: [[A], [X], [Y], [Z], [B]]\ngoal: on(A, B)\n"
@@ -133,3 +133,24 @@ def test_a_lagging_servo_is_braked_smoothly_however_its_controller_restarts(rest
             rig.wait(2.0)
             assert not rig.follower.braking and not rig.judge.violations
             assert (np.abs(rig.accelerations) / rig.arm.acceleration).max() < 1.1
+
+
+def test_a_trajectory_that_is_sent_again_does_not_let_a_held_arm_down():
+    """In its first motion, the arm has yet to show its sag."""
+    episode = Played(FAR + "faults: {sag: 0.002}\n")
+    simulator, chain = episode.simulator, episode.party(Executor).belief.chain
+    simulator.safeguard.hold(-1.0, 4.0)
+    episode.until(lambda: episode.moved).wait(0.2)
+    path = [episode.wait(0.05).simulator.world.joints()[:-1] for _ in range(30)]
+    assert len(episode.of(ArmCommand)) > 2 and np.ptp(chain.tool(path)[:, 2, 3]) < 0.001
+
+
+def test_a_creep_that_lost_its_joint_states_does_not_sink_under_its_brakes():
+    def wire(message):
+        return [] if isinstance(message, Joints) and 3.0 < episode.time < 5.0 else None
+
+    episode = Played(FAR + "faults: {sag: 0.001}\n", wire=wire)
+    simulator, chain = episode.wait(3.3).simulator, episode.party(Executor).belief.chain
+    path = [episode.wait(0.05).simulator.world.joints()[:-1] for _ in range(45)]
+    heights = chain.tool(path)[:, 2, 3]
+    assert heights[0] - heights.min() < 0.004

@@ -11,7 +11,8 @@ import numpy as np
 
 from blocks_planner.control.executor.descent import Creep, Zone, can_feel, zone_beside
 from blocks_planner.control.executor.failure import Failure
-from blocks_planner.control.executor.guard import IsFree
+from blocks_planner.control.executor.groping import Groping
+from blocks_planner.control.executor.guard import IsFree, lowest
 from blocks_planner.control.executor.guarded_move import Narrowing
 from blocks_planner.control.executor.hand import Hand
 from blocks_planner.control.executor.learning import CellLearner
@@ -28,7 +29,7 @@ from blocks_planner.motion.wary import WaryPlanner
 from blocks_planner.perception.cube import Array, half_height
 from blocks_planner.perception.scene import Scene
 
-REROUTES, MOST_GUESSES = 5, 10
+REROUTES, MOST_GUESSES = 5, 8
 """How often one motion is planned again, after a change of the scene or a look; and how many
 places are tried for a block that the fingers have landed on."""
 BACK_OFF = 0.015
@@ -42,8 +43,6 @@ CLEAR = 0.01
 and may be tumbling there."""
 SEATED = 0.003
 """Metres beyond the doubt within which what is met is the surface that was expected."""
-PAST_THE_EDGE = 0.004
-"""Metres by which a block that a finger came down on is guessed to reach under that finger."""
 ADVICE = (
     "the cause is unknown: look for something in the way, then check the profile's 'tool', "
     "and run blocks-planner calibrate"
@@ -82,14 +81,13 @@ class Approach:
         self.met: float | None = None
         self._crept: Array | None = None
         """How far a creep had come, if it was cut short."""
-        self._guesses: list[float] | None = None
-        """After a finger has landed on a block, the errors that have yet to be tried."""
+        self._groping: Groping | None = None
 
     def attempts(self) -> Iterator[None]:
         """One for each time that a block may be approached. A guess at where it is costs none."""
         for _ in range(REROUTES):
             yield
-            while self.met is not None and self._guesses is not None:
+            while self.met is not None and self._groping is not None:
                 self.met = None
                 yield
 
@@ -118,10 +116,14 @@ class Approach:
         tips = float(planner.lowest_point(goal, width)[2])
         across = hold_of(belief.arm, planner.chain.tool(goal)[0], *box).width
         reach, spare = box.pose.position[2] + half_height(box) - tips, (width - across) / 2
-        # The fingertips keep off what the block stands on, as far as that leaves them a grip.
+        # The fingertips must keep off what the block stands on, and still get a grip. Where the
+        # doubt allows only one, both are risked alike until a miss shows which went wrong.
         lacking = unsure + TIGHT - (tips - box.pose.position[2] + half_height(box))
-        rise = min(max(lacking, 0.0), max(reach - unsure - LEAST_GRIP, 0.0))
-        zone = Zone(high + lacking - TIGHT, high + rise, True) if lacking - TIGHT > rise else None
+        gripping = min(reach - unsure - LEAST_GRIP, lacking)
+        upwards = (1 + float(np.sign(self._hand.missed_by))) / 2
+        rise = max(min(gripping + upwards * (lacking - gripping), reach - LEAST_GRIP), 0.0)
+        floor = high + lacking - TIGHT
+        zone = Zone(floor, high + rise, hard=floor) if floor > high + rise else None
         astride = spare > 0  # Otherwise the fingers come down beside it, to push.
         if astride and doubt.sideways > spare and not belief.arm.gripper.fixed_jaw:
             zone = Zone(high + reach + unsure, high + reach - unsure).joined(zone)
@@ -131,31 +133,22 @@ class Approach:
         if not (yield from self.descend(planner, descent)):
             return False
         if self.met is None:
-            self._guesses = None
+            self._groping = None
             return True
         level, felt = self.met - high, planner.lowest_point(belief.q, width)
-        closing = belief.chain.tool(belief.q)[0, :3, 1]
         yield from self.back_off(planner)
         if level < min(lacking + SEATED, reach / 2) and scene.on_table(block):
             self.learner.touched(felt, self._follower.height_error)
-            return False
-        if self._guesses is None:
-            # Each guess covers the errors for which the fingers have room.
-            step = min(abs(spare) + PAST_THE_EDGE, 1.5 * max(spare, PAST_THE_EDGE / 2))
-            steps = np.arange(step, doubt.sideways + step, step)[: MOST_GUESSES // 2]
-            # The last one is that nothing was met after all.
-            self._guesses = [0.0, *(float(side * size) for size in steps[::-1] for side in (1, -1))]
-            if not self.learner.blind:
-                self._guesses = None
-                self.learner.distrust()
-                return False
-        if not self._guesses:
-            self._guesses = None
-            reason = (
-                f"the fingers kept meeting something, {level * 1e3:.0f} mm above {block}'s grasp"
-            )
-            raise Failure(Cause.CONTACT, f"{reason}; {ADVICE}")
-        self.learner.guess(block, closing, self._guesses.pop())
+        elif not self.learner.blind:
+            self.learner.distrust()
+        elif (groping := self._groping or Groping(doubt.sideways)).tries < MOST_GUESSES:
+            self._groping, tool = groping, planner.chain.tool(goal)[0]
+            self.learner.guess((yield from groping.step(planner.world, tool, width, block)))
+        else:
+            self._groping = None
+            self.learner.guess(-groping.guess)
+            where = f"{level * 1e3:.0f} mm above {block}'s grasp"
+            raise Failure(Cause.CONTACT, f"the fingers kept meeting something, {where}; {ADVICE}")
         return False
 
     def to_seat(
@@ -178,8 +171,9 @@ class Approach:
         seat, margin = high - belief.arm.release_height, unsure + self._follower.height_error
         descent = descent._replace(end=max(high, seat + margin))
         if unsure > HARMLESS_FALL and not learner.has_seen_held and can_feel(self._follower):
-            zone = Zone(seat + margin, seat - margin, trusted=seat + margin + SEATED)
-            descent = descent._replace(end=seat - margin, zone=zone)
+            end = max(seat - margin, lowest(belief) + TIGHT - float(point[2]))
+            zone = Zone(seat + margin, end, trusted=seat + margin + SEATED)
+            descent = descent._replace(end=end, zone=zone)
         if not (yield from self.descend(planner, descent)):
             return False
         if self.met is not None and self.met > seat + margin + SEATED:

@@ -83,13 +83,13 @@ class Brake:
     def __init__(
         self, belief: WorldModel, progress: Progress, is_free: IsFree, creeping: bool = False
     ) -> None:
-        self._belief, self._progress = belief, progress
+        self._belief, self._progress, self._creeping = belief, progress, creeping
         self._hear()
         if not creeping:
             progress.learn()
         self._rate, self._delay = progress.rate(), delay_of(belief, progress)
         self._planner = StopPlanner(belief, progress, is_free, self._delay)
-        self.state = State.HOLDING if creeping and belief.fresh else State.SEEKING
+        self.state = State.SEEKING
         self._entered = belief.now
         self._order: Order | None = None
         self._tried = -math.inf
@@ -131,7 +131,7 @@ class Brake:
                 return State.SLOWING  # The safeguard stop has ended too soon.
             held = self._told_enough() and belief.measured > self._shown and belief.resting()
             return State.STOPPED if held else State.HOLDING
-        if belief.measured > self._shown and belief.resting():
+        if self._creeping or (belief.measured > self._shown and belief.resting()):
             return State.HOLDING
         if order is None or order.stop.blind:
             return State.SEEKING
@@ -199,8 +199,8 @@ class Brake:
         if order.stop.blind or not belief.fresh:
             if order.stop.overshoots or belief.now > order.planned + LONGEST_BLIND:
                 return None
-            if order.stop.blind:
-                return order.stop
+            if order.stop.blind:  # A joint under load gives way with each.
+                return None if self.state is State.BLIND and self._told_enough() else order.stop
         elif belief.measured > max(self._shown, self._progress.advanced + LONGEST_STILL):
             return None  # A joint under load gives way with each command, so none is sent in vain.
         since, rate = self._rate * (belief.now - order.sent), self._rate

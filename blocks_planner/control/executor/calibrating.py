@@ -256,7 +256,7 @@ class Calibrator:
         """Come down until the table is met, within ``play`` of ``height`` above the goal."""
         # Once a contact has been felt, the arm may be trusted to search a little deeper.
         lowest = height - play - (0.0 if self._table is None else IN_HAND)
-        zone = Zone(height + play, lowest, hard=self._hand.block is None)
+        zone = Zone(height + play, lowest, hard=-math.inf if self._hand.block else math.inf)
         yield from self._approach.descend(
             self._planner, Descent(legs, width, None, (), lowest, zone)
         )

@@ -39,20 +39,21 @@ ARRIVED = 0.0002
 class Zone(NamedTuple):
     """The levels of a shaft between which the hand may meet something.
 
-    A ``hard`` contact is that of the bare fingertips with the table, with no block to slip or
-    yield. Below ``trusted``, a contact is believed at once.
+    Below ``hard``, the bare fingertips may meet the table, with no block to slip or yield.
+    Below ``trusted``, a contact is believed at once.
     """
 
     high: float
     low: float
-    hard: bool = False
+    hard: float = -math.inf
     trusted: float = -math.inf
 
     def joined(self, other: "Zone | None") -> "Zone":
         """The zone that spans both."""
         if other is None:
             return self
-        return self._replace(high=max(self.high, other.high), low=min(self.low, other.low))
+        high, low = max(self.high, other.high), min(self.low, other.low)
+        return self._replace(high=high, low=low, hard=max(self.hard, other.hard))
 
 
 def can_feel(follower: TrajectoryFollower) -> bool:
@@ -95,16 +96,16 @@ class Creep:
         self.lowest = follower.belief.q
         """The lowest configuration that the hand has come to."""
 
-    @property
-    def speed(self) -> float:
+    def speed(self, level: float) -> float:
         """Metres a second. The stiffer the arm, and the later its brake, the slower."""
-        overrun = GENTLE / self._belief.settings.stiffness / (HARDER if self._zone.hard else 1.0)
+        overrun = GENTLE / self._belief.settings.stiffness
+        overrun /= HARDER if level < self._zone.hard + STEP else 1.0
         return min(max(overrun / (self._follower.round_trip + NOTICING), SLOWEST), FASTEST)
 
     @property
     def start(self) -> float:
         """The level from which the arm has shown how it moves in free air before the zone."""
-        return self._zone.high + self._lead_in()
+        return self._zone.high + self._lead_in(self._zone.high)
 
     def run(self, is_free: IsFree) -> Procedure[bool]:
         """Creep from where the hand is. True if it has met something, and stopped.
@@ -121,7 +122,7 @@ class Creep:
             if abs(level - before) < same or level < self._zone.trusted:
                 return True
             # From so high up, an alarm that always comes soon after the start would be elsewhere.
-            run_up = shaft.leg(self._belief.q, level + 1.5 * same + self._lead_in())
+            run_up = shaft.leg(self._belief.q, level + 1.5 * same + self._lead_in(level))
             yield from follower.run(follower.timed(run_up.path), is_free)
             # An arm that could not rise either was stopped by its controller.
             before = math.inf if follower.held_up else level
@@ -131,14 +132,15 @@ class Creep:
     def _least_lag(self) -> float:
         return least_lag(self._belief, self._follower.servos)
 
-    def _lead_in(self) -> float:
-        return lead_in(self.speed, self._least_lag())
+    def _lead_in(self, level: float) -> float:
+        return lead_in(self.speed(level), self._least_lag())
 
     def _come_down(self, is_free: IsFree) -> Procedure[bool]:
         follower, belief, shaft = self._follower, self._belief, self._shaft
         yield from follower.rest()
         start = shaft.level(belief.q)
-        end = max(self._zone.low - self._least_lag() - self.speed * NOTICING, self._end)
+        low = self._zone.low
+        end = max(low - self._least_lag() - self.speed(low) * NOTICING, self._end)
         if start - end < STEP / 2:
             return False
         trajectory = follower.within_limits(self._timed(start, end))
@@ -152,10 +154,9 @@ class Creep:
         return not arrived and shaft.level(belief.q) - end > ARRIVED
 
     def _timed(self, start: float, end: float) -> Trajectory:
-        speed = self.speed
-        ramp = min(speed * RAMP / 2, (start - end) / 3)
+        ramp = min(self.speed(end) * RAMP / 2, (start - end) / 3)
         steady = np.linspace(start - ramp, end + ramp, 1 + math.ceil((start - end) / STEP))
-        levels, speeds = np.array([start, *steady, end]), np.pad(np.full(len(steady), speed), 1)
+        levels, speeds = np.array([start, *steady, end]), np.pad([*map(self.speed, steady)], 1)
         path = self._shaft.at(levels)
         path[0] = self._belief.q
         # An arm that has come to rest a little beside the shaft keeps that way off it.

@@ -83,6 +83,8 @@ class Fingers:
             if abs(belief.width - width) > MOVED:
                 width, since = belief.width, belief.width_measured
             elif belief.gripping() and still > 0.01 + belief.arm.latency:
+                # A crooked block may stay so, or turn square. Neither must look like a slip.
+                belief.grip = (grip + max(belief.width, grip)) / 2
                 return True
             elif opened - width > CLOSING and still > STALLED:
                 break

@@ -66,12 +66,17 @@ def hazard(
     if (trajectory.positions < low).any() or (trajectory.positions > high).any():
         return "it passes a joint's position limit"
     heights = chain.tool(trajectory.positions)[:, 2, 3]
-    if heights.min() < min(belief.size / 4 - belief.depth, heights[0] - POSITION_ROUNDING):
+    if heights.min() < min(lowest(belief), heights[0] - POSITION_ROUNDING):
         return "it does not clear the table"
     path = trajectory.positions
     if len(path) < FEWEST_SAMPLES:
         path = trajectory.at(np.linspace(0, trajectory.duration, FEWEST_SAMPLES))[0]
     return "" if is_free(path) else "it would hit something"
+
+
+def lowest(belief: WorldModel) -> float:
+    """The least height of the tool."""
+    return belief.size / 4 - belief.depth
 
 
 def strain(arm: Arm, trajectory: Trajectory, forecast: Sequence[ArmState]) -> float:

@@ -12,7 +12,7 @@ from blocks_planner.control.executor.trajectory_follower import TrajectoryFollow
 from blocks_planner.control.machine import Procedure
 from blocks_planner.motion.collision import Collider
 from blocks_planner.motion.grasps import Hold
-from blocks_planner.motion.paths import WIDE, Leg
+from blocks_planner.motion.paths import TIGHT, WIDE, Leg
 from blocks_planner.motion.trajectory import Trajectory
 from blocks_planner.perception.cube import Array, transform
 from blocks_planner.perception.pose import Box
@@ -99,7 +99,9 @@ class GuardedMove:
         if seconds < times[min(leg.arriving, len(times) - 1)] - times[leg.leaving]:
             return legs
         *way, down = [*legs[:-1], *leg.split()]
-        opening = width > fingers.width
+        # Fingers that open against a block, as after a push, would drag it along.
+        touching = self._world.hit(self._belief.q, fingers.width, 2 * TIGHT)
+        opening = width > fingers.width and not touching
         if opening and not any(part.hit(self._world, (width, width), None) for part in way):
             yield from fingers.set_width(width)
             return legs

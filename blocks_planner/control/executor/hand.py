@@ -28,6 +28,8 @@ class Hand:
         self.block: str | None = None
         self.misses = 0
         """Grasps in a row that did not close on a block."""
+        self.missed_by = 0.0
+        """Metres by which the fingers stopped wider than the block, in the last of those."""
         self._hold: Hold | None = None
         self._grasped = self._closed = -math.inf
         self._grip = math.inf
@@ -95,9 +97,11 @@ class Hand:
         self._hold = self._frame(pose)
         if not (yield from self.fingers.close(self._hold)):
             stopped, self.block, self.misses = self._belief.width, None, self.misses + 1
+            self.missed_by = stopped - self._hold.width
             yield from self.fingers.set_width(opened)
             raise Failure(Cause.MISSED, self._missed(block, stopped))
-        self.misses, self._closed, self._grip = 0, self._belief.now, self._belief.width
+        self.misses, self.missed_by = 0, 0.0
+        self._closed, self._grip = self._belief.now, self._belief.width
 
     def close(self) -> Procedure[None]:
         """Close on whatever is between the fingers. With nothing there, they end up shut."""

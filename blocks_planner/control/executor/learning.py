@@ -30,6 +30,7 @@ from blocks_planner.perception.cell_fit import (
     table_through,
 )
 from blocks_planner.perception.cube import FLAT, Array
+from blocks_planner.perception.pose import Pose
 from blocks_planner.perception.tracker import IN_VIEW, MEMORY
 
 UNCALIBRATED = Spread(0.008, math.radians(1), 0.008, math.radians(0.5))
@@ -44,8 +45,6 @@ SURPRISING = 4.0
 """Standard deviations. One such measurement is a mishap; two in a row say that the cell changed."""
 SLIP, TOUCH = 0.0006, 0.0004
 """Metres by which a block may shift in the fingers, and by which a contact is uncertain."""
-GUESS = 0.003
-"""Metres, as if a guess were measured that well."""
 FINE_ENOUGH, SIGHTING_SECONDS = 0.0006, 1.5
 """Sightings are averaged down to these metres of noise, if enough come in that time."""
 SAME_SITE = 0.05
@@ -96,8 +95,6 @@ class CellLearner:
         self._shown_at: Array | None = None
         self.has_seen_held = False
         """Whether the last look at a block in the hand has measured it."""
-        self._guess: list[Measurement] = []
-        self._guessed_along = UP
         self._fit: CellFit | None = None
         self._restart(spread or _spread_of(self._prior))
 
@@ -108,14 +105,14 @@ class CellLearner:
             self._prior = self._stored = self._belief.stored
             self._restart(_spread_of(self._prior))
         if self._fit is None:
-            self._fit = fit = CellFit(self._prior, self._spread, self.measurements + self._guess)
+            self._fit = fit = CellFit(self._prior, self._spread, self.measurements)
             places = [*self._sites, self._belief.reported((*self._prior.middle, 0.0))]
             self._blind = all(fit.sigmas(place)[0] > MEASURED for place in places)
         return self._fit
 
     @property
     def measurements(self) -> list[Measurement]:
-        """All that count, without a guess."""
+        """All that count."""
         return [*self._felt, *self._levels.values()]
 
     @property
@@ -221,16 +218,11 @@ class CellLearner:
         self._felt.append(table_through(point, math.hypot(TOUCH, play)))
         self._fit = None
 
-    def guess(self, block: str, axis: Array, error: float) -> None:
-        """Until something is measured, take ``block`` to be ``error`` metres along ``axis`` from
-        where it was believed to be before any guess."""
-        seen = self._belief.reported(self._belief.tracker.tracks[block].pose.position)
-        if not self._guess:
-            self._guessed_along = axis
-        axis = self._guessed_along  # The hand may have turned round since.
-        self._guess, self._fit = [], None
-        believed = self.fit.error(aligned_with(seen, np.zeros(3), axis, 0.0))
-        self._guess, self._fit = [aligned_with(seen, (believed + error) * axis, axis, GUESS)], None
+    def guess(self, shift: Array) -> None:
+        """Until something is measured, take all blocks to be ``shift`` further along x and y."""
+        ((x, y, z), turn), (dx, dy) = self._prior.camera, shift.tolist()
+        self._prior = self._prior._replace(camera=Pose((x + dx, y + dy, z), turn))
+        self._fit = None
 
     def distrust(self) -> None:
         """The cell is not as it was measured, so start again from the present estimate."""
@@ -282,7 +274,7 @@ class CellLearner:
         self._levels: dict[tuple[int, int], Measurement] = {}
         self._levelled: dict[str, float] = {}
         """When each block came to rest that has shown all that it can of the table."""
-        self._guess, self._fit = [], None
+        self._fit = None
 
     def _measure_release(self, hurried: bool = False) -> bool:
         belief, let_go = self._belief, self._let_go
@@ -303,8 +295,6 @@ class CellLearner:
         if self._belief.arm.gripper.fixed_jaw:
             centred = centred._replace(value=centred.value + (self._belief.grip or 0.0) / 2)
         found = [centred, *(tie.offset(a) - grasp.offset(a) for a in kept_along if grasp)]
-        if self._guess:
-            self._guess, self._fit = [], None
         if not self._credulous and max(map(self.fit.surprise, found)) > SURPRISING:
             if not self._suspect:
                 self._suspect = True

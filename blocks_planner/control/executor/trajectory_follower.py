@@ -163,7 +163,8 @@ class TrajectoryFollower:
                 if belief.awake > first_sent + START_SECONDS + onset:
                     never = "the arm never started; is its controller active and listening?"
                     raise Failure(Cause.ARM_STALLED, never)
-                progress, self.held_up = self._start(trajectory, command, is_free), True
+                self.held_up = True
+                progress = self._start(trajectory, command, is_free)
 
     def run(self, trajectory: Trajectory, is_free: IsFree) -> Procedure[None]:
         """Follow a short ``trajectory`` that nothing in the scene can call off."""
@@ -259,7 +260,8 @@ class TrajectoryFollower:
             raise Failure(Cause.UNSAFE_MOTION, f"a trajectory was withheld because {reason}")
         leads = command.positions - trajectory.positions, command.velocities - trajectory.velocities
         self._leads = Trajectory(command.times, *leads)
-        self._command(command, outright=self._sinks(self._leads.positions[0]))
+        # A joint under load would give way with each repeat that was joined to where it is.
+        self._command(command, outright=self.held_up or self._sinks(self._leads.positions[0]))
         self._motion = Progress(trajectory, self.belief.now, self._response), is_free
         return self._motion[0]
 
