@@ -133,7 +133,7 @@ def time_frames(folder: Path) -> None:
         images = load_colour(folder / f"{name}.jpg"), load_depth(folder / f"{name}.png")
         kinds = [(size, size, size) for size in frame["sizes"]]
         camera = Camera(*images[1].shape[::-1], (fx, fy), (cx, cy), Pose((0.0, 0.0, 0.0)))
-        camera = snapshot(camera, *images, kinds, frame["crop"]).camera
+        camera = snapshot(camera, *images, Detector(kinds=kinds), frame["crop"]).camera
         detector, seconds, counts = Detector(kinds=kinds), [], []
         for number in range(51):
             pair = noisy(*images, noise) if number else images

@@ -11,6 +11,7 @@ from blocks_planner.perception.cube import about_z, aligned, closeness
 from blocks_planner.perception.optics import Camera, looking
 from blocks_planner.perception.pose import NO_SIZES, Pose, edges_of
 from blocks_planner.sim.camera import Renderer, noisy, overlooking
+from blocks_planner.sim.camera_flaws import Flaws
 from blocks_planner.sim.layout import palette
 from blocks_planner.sim.world import World
 
@@ -35,10 +36,26 @@ class Studio:
         self.world.reset(poses, colours)
         self.rng = np.random.default_rng(0)
 
-    def shoot(self, camera=None):
+    def shoot(self, camera=None, flawed=False):
         """The arguments of ``Detector.detect``."""
         renderer = Renderer(camera) if camera else self.renderer
-        return renderer.camera, *noisy(*renderer.render(self.world), self.rng)
+        images = renderer.render(self.world)
+        if flawed:
+            images = Flaws(renderer.camera)(*images, self.rng)
+        return renderer.camera, *noisy(*images, self.rng)
+
+    @contextmanager
+    def can(self, colour, centre, diameter, height):
+        """An upright cylinder. Shoot it with a camera."""
+        bullet = self.world.bullet
+        look = bullet.createVisualShape(
+            bullet.GEOM_CYLINDER, radius=diameter / 2, length=height, rgbaColor=[*colour, 1]
+        )
+        body = bullet.createMultiBody(0, -1, look, centre)
+        try:
+            yield
+        finally:
+            bullet.removeBody(body)
 
     @contextmanager
     def clutter(self, colour, *boxes):

@@ -125,7 +125,7 @@ def show(summary: list[dict[str, Any]], measures: Sequence[str]) -> None:
         harms.add_row(*values, *(str(group[harm]) for harm in HARMS))
         chosen.add_row(*values, *(_with_interval(group, name) for name in measures))
         label = ", ".join(map(" ".join, zip(names, values, strict=True)))
-        caveats += [f"goal reached: {caveat}" for caveat in group["caveats"]]
+        caveats += [f"goal reached: {caveat}" for caveat in group["caveats"][:10]]
         harmed = {f"with {harm}": seeds for harm, seeds in group["harmed"].items() if seeds}
         for cause, seeds in (group["failures"] | harmed).items():
             listed = " ".join(map(str, seeds[:10])) + (" ..." if len(seeds) > 10 else "")

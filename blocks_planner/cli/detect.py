@@ -4,23 +4,27 @@ import io
 import json
 import math
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from PIL.Image import Image
 
-from blocks_planner.episode.parameter_text import read_edges
+from blocks_planner.episode.parameter_text import pose_text, read_cylinder, read_edges
 from blocks_planner.errors import InputError
 from blocks_planner.output import check_output, write_whole
 from blocks_planner.perception.colours import colour_name
+from blocks_planner.perception.cube import Array
+from blocks_planner.perception.detector import Detector
 from blocks_planner.perception.image_files import load_colour, load_depth
 from blocks_planner.perception.optics import Camera
 from blocks_planner.perception.overlay import overlay
-from blocks_planner.perception.pose import Pose, Vector
+from blocks_planner.perception.pose import Pose
 from blocks_planner.perception.scene import ground
 from blocks_planner.perception.snapshot import Crop, Snapshot, snapshot, top_pixel
 
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
+T = TypeVar("T")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -40,8 +44,15 @@ def configure(parser: ArgumentParser) -> None:
         "--size",
         metavar="EDGE|LxWxH",
         nargs="+",
-        required=True,
-        help="the blocks to look for, in metres",
+        default=[],
+        help="the boxes to look for, in metres",
+    )
+    option(
+        "--cylinder",
+        metavar="DIAMETERxHEIGHT",
+        nargs="+",
+        default=[],
+        help="the upright cylinders to look for, in metres",
     )
     option(
         "--crop",
@@ -56,6 +67,9 @@ def configure(parser: ArgumentParser) -> None:
         type=float,
         help="of a value of the depth (default: 0.001, or 1 for floating point)",
     )
+    option("--arm", metavar="NAME|FILE", help="an arm in view, which gives the camera's pose")
+    option("--urdf", metavar="FILE", type=Path, help="in place of that arm's own")
+    option("--joints", metavar="Q", nargs="+", type=float, help="of that arm (default: its home)")
     option("--picture", metavar="FILE", type=Path, help="draw the result: .png or .jpg")
     option("--overwrite", action="store_true", help="replace that file if it exists")
     option("--json", action="store_true", help="print one JSON object")
@@ -63,7 +77,12 @@ def configure(parser: ArgumentParser) -> None:
 
 def main(args: Namespace) -> int:
     """Run the command, and return its exit status."""
-    kinds = [_edges(text) for text in args.size]
+    if not (args.size or args.cylinder):
+        raise InputError("say what to look for, as with --size 0.025 0.038")
+    detector = Detector(
+        kinds=[_read("--size", read_edges, text) for text in args.size],
+        cylinders=[_read("--cylinder", read_cylinder, text) for text in args.cylinder],
+    )
     if args.depth_unit is not None and not 0 < args.depth_unit <= 1:
         raise InputError("--depth-unit is in metres, above 0 and at most 1: 0.001 for millimetres")
     if args.picture:
@@ -77,19 +96,36 @@ def main(args: Namespace) -> int:
             f"{depth.shape[1]}x{depth.shape[0]}; give depth that is aligned to the colour"
         )
     camera = _camera(args.intrinsics, depth.shape[1], depth.shape[0])
-    found = snapshot(camera, colour, depth, kinds, _crop(args.crop, camera))
+    found = snapshot(camera, colour, depth, detector, _crop(args.crop, camera), _arm(args))
     if args.picture:
         _save(overlay(found.camera, colour, found.blocks), args.picture)
     result = _described(found)
     print(json.dumps(result) if args.json else _text(result))
+    if args.arm and not args.json:
+        print(f"the camera is at about {pose_text(found.camera.pose)}")
     return 0
 
 
-def _edges(text: str) -> Vector:
+def _read(flag: str, read: Callable[[str], T], text: str) -> T:
     try:
-        return read_edges(text)
+        return read(text)
     except InputError as error:
-        raise InputError(f"--size {text[:40]}: {error.cause}") from None
+        raise InputError(f"{flag} {text[:40]}: {error.cause}") from None
+
+
+def _arm(args: Namespace) -> Array | None:
+    if args.arm is None:
+        if args.joints or args.urdf:
+            raise InputError("--joints and --urdf go with --arm")
+        return None
+    from blocks_planner.episode.arm_surface import ArmSurface
+    from blocks_planner.motion.profile import load_arm
+
+    arm = load_arm(args.arm, args.urdf)
+    joints = args.joints or arm.home
+    if len(joints) != len(arm.joints) or not all(abs(q) < 4 * math.pi for q in joints):
+        raise InputError(f"--joints takes radians, one for each of {', '.join(arm.joints)}")
+    return ArmSurface(arm).at(dict(zip(arm.joints, joints, strict=True)))
 
 
 def _camera(intrinsics: list[float], width: int, height: int) -> Camera:
@@ -130,6 +166,7 @@ def _described(found: Snapshot) -> dict[str, Any]:
             "position": _rounded(block.box.pose.position, 5),
             "orientation": _rounded(block.box.pose.orientation, 6),
             "size": block.box.size,
+            "shape": "cylinder" if block.round else "box",
             "colour": block.colour and colour_name(block.colour),
             "pixel": _rounded(top_pixel(found.camera, block.box), 1),
             "seen": not block.covered,
@@ -158,6 +195,8 @@ def _text(result: dict[str, Any]) -> str:
     lines.append(row("block", "size", "x", "y", "z", "pixel", ""))
     for name, block in blocks.items():
         size = "x".join(f"{edge:g}" for edge in block["size"])
+        if block["shape"] == "cylinder":
+            size = "round {1:g}x{2:g}".format(*block["size"])
         position = (f"{value:.3f}" for value in block["position"])
         note = "inferred" if block["inferred"] else "" if block["seen"] else "covered"
         lines.append(row(name, size, *position, "{:.0f}, {:.0f}".format(*block["pixel"]), note))

@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from blocks_planner.control.messages import Poses
 from blocks_planner.perception.calibration import Calibration
-from blocks_planner.perception.cube import moved
+from blocks_planner.perception.cube import moved, pose_of, transform
 from blocks_planner.perception.pose import Box, Pose, Vector
 
 UNCORRECTED = Pose((0.0, 0.0, 0.0))
@@ -16,6 +18,11 @@ def correction_of(calibration: Calibration | None) -> Pose:
         return UNCORRECTED
     (x, y, z), turn = calibration.camera
     return Pose((x, y, z - calibration.level), turn)
+
+
+def uncorrected(pose: Pose, correction: Pose) -> Pose:
+    """What the camera reports of a block that is really at ``pose``."""
+    return pose_of(np.linalg.inv(transform(correction)) @ transform(pose))
 
 
 def corrected(frame: Poses, correction: Pose) -> Poses:

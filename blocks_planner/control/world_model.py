@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from blocks_planner.control.correction import UNCORRECTED, corrected, correction_of
+from blocks_planner.control.correction import UNCORRECTED, corrected, correction_of, uncorrected
 from blocks_planner.control.messages import (
     Joints,
     Message,
@@ -153,7 +153,7 @@ class WorldModel:
 
     def uncorrected(self, pose: Pose) -> Pose:
         """The same for a whole pose."""
-        return pose_of(np.linalg.inv(transform(self._correction)) @ transform(pose))
+        return uncorrected(pose, self._correction)
 
     @property
     def level(self) -> float:

@@ -14,9 +14,22 @@ cdef void into_box(const double* box, const double* vector, double* out) noexcep
 @cython.locals(k=int)
 cdef void eye_in_box(const double* box, const double* eye, double* out) noexcept nogil
 
-@cython.locals(k=int)
+@cython.locals(k=int, inverse=double, middle=double, reach=double, x=double, y=double)
 cdef Crossing cross(
     const double* eye, const double* ray, const double* half, double margin
+) noexcept nogil
+
+@cython.locals(k=int)
+cdef double meet(
+    const double* eye, const double* ray, const double* half, Crossing hit, double* normal,
+    double* point,
+) noexcept nogil
+
+cdef double beside(const double* point, const double* half) noexcept nogil
+
+@cython.locals(k=int, level=int, gap=double, widest=double, along=double, x=double, y=double)
+cdef double _miss_round(
+    const double* eye, const double* ray, const double* half, double* normal, double* point
 ) noexcept nogil
 
 @cython.locals(k=int, a=int, b=int, gap=double, widest=double, side=double, na=double, nb=double)

@@ -1,8 +1,9 @@
 # cython: boundscheck=False, wraparound=False, initializedcheck=False
 """Aligns a box with a segment's depths and outline. The ``.pxd`` beside it has the C types.
 
-A box is the 3x4 matrix [axes | centre], with its half edges beside it. Costs are squared standard
-deviations under the Geman-McClure loss, which is bounded: a segment may show several blocks.
+A box is the 3x4 matrix [axes | centre]. ``half`` has its half edges, and then 1 if it stands for
+the cylinder about its third axis. Costs are squared standard deviations under the Geman-McClure
+loss, which is bounded: a segment may show several blocks.
 """
 
 import cython
@@ -135,21 +136,20 @@ class Sample:
         ray = cython.declare(cython.double[3])
         normal = cython.declare(cython.double[3])
         point = cython.declare(cython.double[3])
+        beyond = cython.declare(cython.double[6])
         eye_in_box(box, self.eye, eye)
         noise, blur = slack * self.noise, slack * self.blur
         cost = on_top = fitting = overhung = traced = 0.0
         for n in range(self.points.shape[0] // stride):
             i = n * stride
             into_box(box, cython.address(self.points[i, 0]), ray)
-            depth, hit, outside = self.points[i, 3], cross(eye, ray, half, 0), 0.0
+            depth, hit = self.points[i, 3], cross(eye, ray, half, 0)
             for k in range(3):
-                outside = max(outside, fabs(eye[k] + depth * ray[k]) - half[k])
-                # The measured point would bring its noise into the derivative, and bias the turn.
-                normal[k], point[k] = 0.0, eye[k] + hit.entry * ray[k]
-            facing = min(fabs(ray[hit.face]), 1.0)
+                point[k] = eye[k] + depth * ray[k]
+            outside = max(beside(point, half), fabs(point[2]) - half[2], 0.0)
+            facing = min(meet(eye, ray, half, hit, normal, point), 1.0)
             error, sigma = (hit.entry - depth) * facing, noise
             if hit.entry < hit.leave and outside <= fabs(error) + noise:
-                normal[hit.face] = -copysign(1.0, ray[hit.face])
                 on_top += hit.face == 2 and fabs(error) < OUTLIER * noise
                 sigma = blur + (noise - blur) * facing
                 cost += _add(normal, point, error, sigma, OUTLIER, system)
@@ -171,7 +171,7 @@ class Sample:
                 continue  # Something else covers the box here, or stands against it.
             into_box(box, cython.address(self.rim[i, 3]), ray)
             hit = cross(eye, ray, half, 0)
-            facing = fabs(ray[hit.face])
+            facing = meet(eye, ray, half, hit, beyond, beyond + 3)
             behind = facing > GRAZING and (depth - hit.entry) * facing > 3 * self.noise
             if behind or hit.entry > hit.leave:
                 cost += _add(normal, point, error, blur, OVERHANG, system)
@@ -201,7 +201,14 @@ def cross(eye, ray, half, margin):
     """Where a ray enters and leaves a box that is ``margin`` larger. A miss leaves first."""
     crossing = cython.declare(Crossing)  # noqa: F821
     crossing.entry, crossing.leave, crossing.face = -HUGE, HUGE, 0
-    for k in range(3):
+    if half[3]:
+        inverse = 1 / (ray[0] * ray[0] + ray[1] * ray[1] + TINY)
+        middle = -(eye[0] * ray[0] + eye[1] * ray[1]) * inverse
+        x, y = eye[0] + middle * ray[0], eye[1] + middle * ray[1]
+        reach = ((half[0] + margin) * (half[0] + margin) - x * x - y * y) * inverse
+        reach = copysign(sqrt(fabs(reach)), reach)
+        crossing.entry, crossing.leave = middle - reach, middle + reach
+    for k in range(2 if half[3] else 0, 3):
         inverse = 1 / (ray[k] + TINY)
         middle, reach = -eye[k] * inverse, (half[k] + margin) * fabs(inverse)
         if middle - reach > crossing.entry:
@@ -210,8 +217,32 @@ def cross(eye, ray, half, margin):
     return crossing
 
 
+def meet(eye, ray, half, hit, normal, point):
+    """The ray's slope to the face that it enters, with that face's ``normal`` and the ``point``.
+
+    A measured point would bring its noise into the derivatives, and bias the turn.
+    """
+    for k in range(3):
+        normal[k], point[k] = 0.0, eye[k] + hit.entry * ray[k]
+    if half[3] and hit.face != 2:
+        radius = sqrt(point[0] * point[0] + point[1] * point[1]) + TINY
+        normal[0], normal[1] = point[0] / radius, point[1] / radius
+    else:
+        normal[hit.face] = -copysign(1.0, ray[hit.face])
+    return fabs(normal[0] * ray[0] + normal[1] * ray[1] + normal[2] * ray[2])
+
+
+def beside(point, half):
+    """How far a point is outside the box's sides."""
+    if half[3]:
+        return sqrt(point[0] * point[0] + point[1] * point[1]) - half[0]
+    return max(fabs(point[0]) - half[0], fabs(point[1]) - half[1])
+
+
 def _miss(eye, ray, half, normal, point):
     """By how much a ray misses the box: the widest of its gaps to the edges along each axis."""
+    if half[3]:
+        return _miss_round(eye, ray, half, normal, point)
     widest = -HUGE
     for k in range(3):
         a, b = (k + 1) % 3, (k + 2) % 3
@@ -224,6 +255,30 @@ def _miss(eye, ray, half, normal, point):
             point[a], point[b] = copysign(half[a], na), copysign(half[b], nb)
             along = (point[a] - eye[a]) * ray[a] + (point[b] - eye[b]) * ray[b]
             point[k] = max(-half[k], min(half[k], eye[k] + along * side * side * ray[k]))
+    return widest
+
+
+def _miss_round(eye, ray, half, normal, point):
+    """Likewise for a cylinder: its edges are the rims' tangents nearest the ray, and its sides."""
+    trial = cython.declare(cython.double[3])
+    widest = -HUGE
+    for level in range(-1, 2):
+        along = (level * half[2] - eye[2]) / (ray[2] + TINY)
+        x, y = eye[0] + along * ray[0], eye[1] + along * ray[1]
+        if level:
+            trial[0], trial[1], trial[2] = x * ray[2], y * ray[2], -x * ray[0] - y * ray[1]
+        else:
+            trial[0], trial[1], trial[2] = ray[1], -ray[0], 0.0
+        flat = sqrt(trial[0] * trial[0] + trial[1] * trial[1]) + TINY
+        reach = trial[0] * eye[0] + trial[1] * eye[1] + trial[2] * eye[2]
+        scale = copysign(1 / sqrt(flat * flat + trial[2] * trial[2]), reach)
+        gap = (fabs(reach) - half[0] * flat - half[2] * fabs(trial[2])) * fabs(scale)
+        if gap > widest:
+            widest = gap
+            for k in range(3):
+                normal[k] = scale * trial[k]
+                point[k] = normal[k] * half[0] / (flat * fabs(scale))
+            point[2] = copysign(half[2], normal[2]) if level else 0.0
     return widest
 
 

@@ -1,7 +1,7 @@
 cimport cython
 from libc.math cimport copysign, fabs
 
-from blocks_planner.perception.alignment cimport Crossing, cross, eye_in_box, into_box
+from blocks_planner.perception.alignment cimport Crossing, beside, cross, eye_in_box, into_box, meet
 
 
 @cython.locals(hit=Crossing)
@@ -17,7 +17,7 @@ cdef class Census:
 
     @cython.locals(
         row=int, column=int, pixel=int, k=int, on=int, near=int, high=int, front=int,
-        hit=Crossing, distance=double, beside=double, wide=double, lid=int,
+        hit=Crossing, distance=double, aside=double, wide=double, lid=int,
         around=int, lists="int[:, ::1]",
     )
     cdef void _count(

@@ -3,7 +3,13 @@
 
 import cython
 import numpy as np
-from cython.cimports.blocks_planner.perception.alignment import cross, eye_in_box, into_box
+from cython.cimports.blocks_planner.perception.alignment import (
+    beside,
+    cross,
+    eye_in_box,
+    into_box,
+    meet,
+)
 from cython.cimports.libc.math import copysign, fabs
 
 RING = 2.25
@@ -43,6 +49,7 @@ class Census:
         eye = cython.declare(cython.double[3])
         ray = cython.declare(cython.double[3])
         point = cython.declare(cython.double[3])
+        face = cython.declare(cython.double[6])
         axes = cython.declare(cython.double[3][3])
         pose, edges = cython.address(box[0, 0]), cython.address(half[0])
         for column in range(4):
@@ -67,14 +74,14 @@ class Census:
                 if not distance > 0:
                     self.holes += hit.entry < hit.leave
                     continue
-                beside = max(fabs(point[0]) - half[0], fabs(point[1]) - half[1])
-                if margin < beside < wide and half[2] / 3 < point[2] < half[2] + margin:
+                aside = beside(point, edges)
+                if margin < aside < wide and half[2] / 3 < point[2] < half[2] + margin:
                     lists[3, near] = pixel
                     near += 1
                 if hit.entry < hit.leave:
-                    slope = fabs(ray[hit.face])
+                    slope = meet(eye, ray, edges, hit, face, face + 3)
                     behind = (distance - hit.entry) * slope
-                    if max(beside, fabs(point[2]) - half[2], behind) < 1.5 * margin:
+                    if max(aside, fabs(point[2]) - half[2], behind) < 1.5 * margin:
                         lists[0, on] = pixel
                         on += 1
                         self.facing += slope > GRAZING

@@ -21,9 +21,9 @@ from blocks_planner.perception.pose import (
     edges_of,
 )
 from blocks_planner.perception.roster import Roster
-from blocks_planner.perception.shape import Cuboid, lyings
-from blocks_planner.perception.support import stand
+from blocks_planner.perception.shape import Cuboid, Solid, lyings
 from blocks_planner.perception.survey import Survey
+from blocks_planner.perception.visibility import View
 
 DEPTH_NOISE = 0.002
 """Metres. The standard deviation of a depth, unless the camera's own is given."""
@@ -33,20 +33,23 @@ class Detection(NamedTuple):
     """A block in the world, with the ``colour`` that it shows.
 
     It is ``covered`` if another lies on it, and ``inferred`` if only a tower's height shows it.
+    If it is ``round``, it is the upright cylinder that fills its ``box``.
     """
 
     box: Box
     colour: Vector | None
     covered: bool
     inferred: bool
+    round: bool = False
 
 
 class Detector:
     """Finds blocks by their shape. ``noise`` is that of the depth, in metres.
 
     ``colours`` names the blocks that are known beforehand. Those without edges in ``sizes`` are
-    cubes of edge ``size``. Any further block with the edges of one of ``kinds`` is named after its
-    colour, such as ``red1``. A pose's axes lie along the edges, in their order.
+    cubes of edge ``size``. Any further block with the edges of one of ``kinds``, or the diameter
+    and height of one of the upright ``cylinders``, is named after its colour, such as ``red1``. A
+    pose's axes lie along the edges, in their order.
 
     A block is reported if its pixels fix its pose, or if it bears one that is reported. These are
     the last frame's ``detections``. Else it is reported at its last pose while other blocks hide
@@ -60,16 +63,18 @@ class Detector:
         noise: float = DEPTH_NOISE,
         sizes: Sizes = NO_SIZES,
         kinds: Iterable[Vector] = (),
+        cylinders: Iterable[tuple[float, float]] = (),
     ) -> None:
         self.given, self.size, self._noise = dict(colours or {}), size, noise
-        kinds = list(dict.fromkeys(kinds))
-        edges = {name: edges_of(name, size, sizes) for name in self.given}
-        shapes = self.shapes = list(dict.fromkeys([*kinds, *edges.values()]))
+        further = [*map(Solid, kinds), *(Solid((d, d, height), True) for d, height in cylinders)]
+        solids = {name: Solid(edges_of(name, size, sizes)) for name in self.given}
+        shapes = dict.fromkeys([*further, *solids.values()])
         if not shapes:
             raise InputError("a camera needs the blocks' colours, or the kinds to look for")
-        self._thinnest = min(map(min, shapes))
+        self.shapes = [shape.edges for shape in shapes]
+        self._thinnest = min(map(min, self.shapes))
         self._bearers = [lyings(each)[0] for each in shapes]
-        self._roster = Roster(self.given, edges, kinds)
+        self._roster = Roster(self.given, solids, further)
         self._survey: Survey | None = None
         self._sightings: list[Sighting] = []
         self._frame: Frame | None = None
@@ -86,13 +91,28 @@ class Detector:
     @property
     def sizes(self) -> dict[str, Vector]:
         """The edges of the named blocks that are no cubes of edge ``size``."""
-        entries = self._roster.entries.items()
-        return {name: entry.edges for name, entry in entries if entry.edges != (self.size,) * 3}
+        sizes = {name: entry.solid.edges for name, entry in self._roster.entries.items()}
+        return {name: edges for name, edges in sizes.items() if edges != (self.size,) * 3}
 
     def expect(self, positions: Mapping[str, Vector]) -> None:
-        """Say roughly where given blocks are, which tells alike ones apart at first sight."""
+        """Say roughly where named blocks are, which tells alike ones apart when they next show."""
         for name, position in positions.items():
-            self._roster.entries[name].last = position
+            self._roster.tell(name, position)
+
+    def carry(self, name: str | None) -> None:
+        """Say which block the arm holds, if any."""
+        self._roster.held = name
+
+    def view(self, camera: Camera) -> View:
+        """What ``camera`` covers, and what its last frame has left in doubt."""
+        seen = self.detections
+        return View(
+            eye=camera.pose.position,
+            corners=camera.corners(),
+            sought=tuple(self.given),
+            inferred=tuple(name for name, block in seen.items() if block.inferred),
+            mixups=tuple(sorted(filter(set(seen).issuperset, self._roster.mixups))),
+        )
 
     def unexplained(self) -> Array:
         """What else stood above the table in the last frame: rows of x, y, z and an area."""
@@ -117,10 +137,12 @@ class Detector:
 
         finder = Finder(frame, roster.wanted)
         self._sightings = finder.find(self._sightings, bool(roster.missing(self.detections)))
-        named = roster.name(frame, stand(frame, self._sightings, self._bearers))
+        named = roster.name(frame, self._sightings, self._bearers)
         self.detections = {
-            name: Detection(in_world(block.box), block.colour, block.covered, block.inferred)
-            for name, block in named.items()
+            name: Detection(
+                in_world(b.box), b.colour, b.covered, b.inferred, b.box.lying.solid.round
+            )
+            for name, b in named.items()
         }
         self.remembered = set(roster.hidden)
         hidden = {name: in_world(box).pose for name, box in roster.hidden.items()}

@@ -60,7 +60,7 @@ Wanted = Mapping[Lying, bool]
 """How the blocks of some colour may lie, and whether that colour makes such a block expected."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Sighting:
     """A block that the images show. It is ``expected`` if its colour vouches for it.
 

@@ -70,7 +70,7 @@ class Fit(NamedTuple):
 def refine(sample: Sample, box: Cuboid, free: int, rough: bool = False) -> Fit:
     """The best fit near ``box``. A ``rough`` start may be several millimetres off."""
     matrix = box.matrix.copy()
-    cost = sample.refine(matrix, box.lying.half, free, rough)
+    cost = sample.refine(matrix, box.lying.form, free, rough)
     shares = sample.fitting, sample.on_top, sample.overhung, sample.traced
     return Fit(Cuboid(matrix, box.lying), cost, *shares)
 
@@ -83,7 +83,9 @@ def best_fits(sample: Sample, lyings: Sequence[Lying], tumbled: bool) -> list[Fi
         fits = sorted(fits + _search(sample, lyings, FOOT), key=lambda fit: fit.cost)
     if not (fits and is_clean(sample, fits[0])):
         level = fits[0].cost if fits else math.inf
-        tilted = [refine(sample, fit.box, FREE) for fit in fits[:1]]
+        tilted = [
+            refine(sample, fit.box, FREE) for fit in fits[:1] if not fit.box.lying.solid.round
+        ]
         if tumbled and not (fits and fits[0].sure) and not _exact(sample, tilted):
             tilted += _search(sample, lyings, NEAREST)
         for fit in tilted:
@@ -134,7 +136,7 @@ def parted(sample: Sample, fit: Fit, others: Iterable[Cuboid]) -> Fit:
             away = np.subtract(box.position, other.position) @ box.matrix[:, :2]
             axis = int(np.argmax(np.abs(away) - box.lying.half[:2]))
             slid = box.moved(math.copysign(depth, away[axis]) * box.matrix[:, axis])
-            cost = sample.cost(slid.matrix, slid.lying.half)
+            cost = sample.cost(slid.matrix, slid.lying.form)
             if cost < fit.cost + 2 * DECISIVE:
                 fit = fit._replace(box=slid, cost=cost)
     return fit
@@ -150,7 +152,7 @@ def is_firm(sample: Sample, fit: Fit) -> bool:
     box, probe = fit.box, PROBE * fit.box.lying.width
     probes = [(3, probe)] if not box.level else [(2, probe)] + [(3, 2 * probe)] * (not fit.borne)
     return all(
-        sample.firmness(box.matrix, box.lying.half, axes, shift) > fit.cost + FELT
+        sample.firmness(box.matrix, box.lying.form, axes, shift) > fit.cost + FELT
         for axes, shift in probes
     )
 
@@ -173,7 +175,7 @@ def _search(sample: Sample, lyings: Sequence[Lying], corners: tuple[int, int]) -
     for lying in lyings:
         matrices = (lying.level if level else lying.tumbled).copy()
         costs = np.empty(len(matrices))
-        sample.place(matrices, lying.half, *corners, costs)
+        sample.place(matrices, lying.form, *corners, costs)
         # Neighbouring yaws lead to one fit, so only the best of each dip is taken.
         row = costs.tolist()
         dips = [(c, k) for k, c in enumerate(row) if c <= min(row[k - 1], row[k + 1 - len(row)])]

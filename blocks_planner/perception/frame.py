@@ -59,7 +59,7 @@ class Frame:
         thinnest: float,
     ) -> None:
         self.camera, self.noise, self.margin = camera, noise, 2 * noise
-        self._colour, self._sources, self._depth = colour.reshape(-1, 3), sources, depth
+        self._colour, self.sources, self._depth = colour.reshape(-1, 3), sources, depth
         self.changed = np.ones(tiles_of(depth), bool)
         self._slopes = slopes_of(camera).reshape(-1, 2)
         self._pose = transform(camera.pose)[:3]
@@ -73,7 +73,7 @@ class Frame:
         segments.mark_raised(self._depth, self._slopes, up, self._lowest, self.taken, labels)
         pixels, ends = np.empty_like(labels), np.empty(len(labels) // LEAST_PIXELS + 1, np.intc)
         count = segments.grow(
-            self._depth, self._colour, self._sources, by_colour, STEP * self.noise, LEAST_PIXELS,
+            self._depth, self._colour, self.sources, by_colour, STEP * self.noise, LEAST_PIXELS,
             self.changed.view(np.uint8), SHIFT, labels, pixels, ends,
         )  # fmt: skip
         found = (Segment(n + 1, pixels[ends[n] : ends[n + 1]]) for n in range(count))
@@ -102,7 +102,7 @@ class Frame:
 
     def colour(self, pixels: Pixels) -> Vector:
         """Their median red, green and blue, from 0 to 1."""
-        sources = self._sources.take(pixels[:: len(pixels) // 50 + 1])
+        sources = self.sources.take(pixels[:: len(pixels) // 50 + 1])
         some = np.sort(self._colour.take(sources, axis=0), axis=0)
         red, green, blue = some[len(some) // 2].tolist()
         return red / 255, green / 255, blue / 255
@@ -136,7 +136,7 @@ class Frame:
         """What the depth shows in and around ``box``."""
         window = self.camera.window(box.corners(RING * self.margin))
         return Census(
-            self._depth, self._slopes, window, self._pose, box.matrix, box.lying.half, self.margin
+            self._depth, self._slopes, window, self._pose, box.matrix, box.lying.form, self.margin
         )
 
     def shows(self, box: Cuboid) -> bool:

@@ -11,11 +11,16 @@ from numpy.typing import NDArray
 
 from blocks_planner.perception.cube import Array
 from blocks_planner.perception.optics import Camera, rays_of
+from blocks_planner.perception.watch import TILE
 
 REACH = 0.015
 """The largest misalignment that is looked for, in radians."""
 LEAST_EDGES, MOST_EDGES = 20, 300
 """How many points on the depth's edges are needed, and how many are used."""
+CELLS = 16
+"""The image's longer side has this many cells, and each gives its edges once."""
+RECHECK = 10
+"""New edges are sought once in this many frames."""
 LINES = 120
 """About how many rows, and as many columns, are searched for edges."""
 SHARP = 0.6
@@ -49,37 +54,67 @@ class Registration(NamedTuple):
         return (rows[:, None] * int(camera.width) + columns).ravel()
 
 
-def register(
-    camera: Camera, colour: NDArray[np.uint8], depth: NDArray[np.float32], step: float
-) -> Registration | None:
-    """What best puts the depth's edges on the colour's, or None if there are too few.
+class Registrar:
+    """Gathers the edges of a fixed camera, since one frame may have them all in a few places.
 
     Only those count that fall by ``step`` or more to the table, at z = 0.
     """
-    across, down = _edges(depth, step), _edges(depth.T, step)
-    edges = np.vstack([across, down[:, [1, 0, 3, 2]]])
-    x, y = np.rint(edges[:, :2] - FOOT * edges[:, 2:]).astype(int).T
-    feet = y.clip(0, camera.height - 1), x.clip(0, camera.width - 1)
-    heights = camera.pose.position[2] + depth[feet] * rays_of(camera, feet)[:, 2]
-    edges = edges[np.abs(heights) < step]
-    if len(edges) < LEAST_EDGES:
-        return None
-    points, normals = np.hsplit(edges[:: len(edges) // MOST_EDGES + 1], 2)
-    reach = math.ceil(REACH * camera.focal[0])
-    farthest = 3 * (reach + 3)
-    contrast = _contrast(colour, points, normals, farthest)
-    # How far each edge moves along its normal, for one pixel of each shift and of the stretch.
-    half = max(camera.width, camera.height) / 2
-    outwards = (points - (camera.width / 2, camera.height / 2)) / half
-    levers = np.column_stack([normals, (normals * outwards).sum(axis=1)])
-    middles = np.arange(len(points)) * contrast.shape[1] + farthest
-    best = np.zeros(3)
-    for grid in (np.linspace(-reach, reach, 11).round(), np.arange(-2.0, 3.0)):
-        trials = best + np.reshape(np.meshgrid(grid, grid, grid), (3, -1)).T
-        moves = np.rint(trials @ levers.T).astype(int)
-        match = contrast.take(middles + moves).mean(axis=1)
-        best = trials[np.argmax(match - RELUCTANCE * np.linalg.norm(trials, axis=1) / reach)]
-    return Registration((best[0], best[1]), best[2] / half)
+
+    def __init__(self, camera: Camera, step: float) -> None:
+        self._camera, self._step = camera, step
+        self._reach = math.ceil(REACH * camera.focal[0])
+        self._farthest, self._half = 3 * (self._reach + 3), max(camera.width, camera.height) / 2
+        self._cells, self._frames = np.empty(0, int), -1
+        self._levers, self._contrast = np.empty((0, 3)), np.empty((0, 2 * self._farthest + 1))
+
+    def add(
+        self, colour: NDArray[np.uint8], depth: NDArray[np.float32], changed: NDArray[np.bool_]
+    ) -> Registration | None:
+        """What best puts the depth's edges on the colour's, or None if too few are new.
+
+        After the first frame, ``changed`` tiles are left out: the two images differ in time.
+        """
+        self._frames += 1
+        if self._frames % RECHECK:
+            return None
+        camera, edges = self._camera, self._outlines(depth)
+        x, y = (edges[:, :2] // TILE).astype(int).T
+        cells = np.floor(edges[:, :2] * CELLS / (2 * self._half)).astype(int) @ (1, CELLS)
+        new = ~(changed[y, x] & (self._frames > 0)) & ~np.isin(cells, self._cells)
+        if np.count_nonzero(new) < LEAST_EDGES:
+            return None
+        chosen = np.flatnonzero(new)[:: np.count_nonzero(new) // MOST_EDGES + 1]
+        points, normals = np.hsplit(edges[chosen], 2)
+        # How far each edge moves along its normal, for one pixel of each shift and of the stretch.
+        outwards = (points - (camera.width / 2, camera.height / 2)) / self._half
+        levers = np.column_stack([normals, (normals * outwards).sum(axis=1)])
+        contrast = _contrast(colour, points, normals, self._farthest)
+        self._cells = np.union1d(self._cells, cells[new])
+        self._levers = np.vstack([self._levers, levers])
+        self._contrast = np.vstack([self._contrast, contrast])
+        return self._best()
+
+    def _outlines(self, depth: NDArray[np.float32]) -> Array:
+        camera, step = self._camera, self._step
+        across, down = _edges(depth, step), _edges(depth.T, step)
+        edges = np.vstack([across, down[:, [1, 0, 3, 2]]])
+        x, y = np.rint(edges[:, :2] - FOOT * edges[:, 2:]).astype(int).T
+        feet = y.clip(0, camera.height - 1), x.clip(0, camera.width - 1)
+        heights = camera.pose.position[2] + depth[feet] * rays_of(camera, feet)[:, 2]
+        return edges[np.abs(heights) < step]
+
+    def _best(self) -> Registration:
+        some, reach = np.s_[:: len(self._levers) // (MOST_EDGES + 1) + 1], self._reach
+        levers, contrast = self._levers[some], self._contrast[some]
+        middles = np.arange(len(levers)) * contrast.shape[1] + self._farthest
+        best = np.zeros(3)
+        for grid in (np.linspace(-reach, reach, 11).round(), np.arange(-2.0, 3.0)):
+            trials = best + np.reshape(np.meshgrid(grid, grid, grid), (3, -1)).T
+            moves = np.rint(trials @ levers.T).astype(int)
+            match = contrast.take(middles + moves).mean(axis=1)
+            best = trials[np.argmax(match - RELUCTANCE * np.linalg.norm(trials, axis=1) / reach)]
+        x, y, stretch = best.tolist()
+        return Registration((x, y), stretch / self._half)
 
 
 @np.errstate(invalid="ignore")

@@ -15,6 +15,7 @@ from blocks_planner.perception.finder import FULL_VIEW, Sighting
 from blocks_planner.perception.fit import FITTING
 from blocks_planner.perception.frame import Frame
 from blocks_planner.perception.pose import Vector
+from blocks_planner.perception.recall import Recall, paint_shown
 from blocks_planner.perception.shape import Cuboid, Lying
 
 RESTING, SCALE_ERROR = 1.75, 0.02
@@ -45,12 +46,13 @@ TALLEST = 16
 
 @dataclass
 class Block:
-    """A block where it stands. One that is only ``inferred`` has no ``colour``."""
+    """A block that is ``resting``, or in the air. If only ``inferred``, it has no ``colour``."""
 
     box: Cuboid
     colour: Vector | None
     inferred: bool = False
     covered: bool = False
+    resting: bool = True
 
 
 class Column(NamedTuple):
@@ -60,17 +62,19 @@ class Column(NamedTuple):
     boxes: tuple[tuple[Cuboid, Census], ...] = ()
 
 
-def stand(frame: Frame, sightings: Sequence[Sighting], kinds: Sequence[Lying]) -> list[Block]:
-    """The ``sightings`` at rest, from the lowest up, with blocks of ``kinds`` to bear them.
+def stand(frame: Frame, recalled: Recall, kinds: Sequence[Lying]) -> list[Block]:
+    """The blocks that show, at rest, with the covered blocks that bear them.
 
+    Those are remembered ones if any fit, and else towers of ``kinds``.
     One that nothing can bear is no block, unless it is expected and fits well: that may be
     carried, or falling.
     """
+    sightings, memories = recalled.sightings, recalled.unseen
     bottoms = [s.box.bottom for s in sightings if s.box.level and s.in_full_view]
     # Depth cameras read small tops too low. The blocks on the table show by how much.
     errors = [bottom for bottom in bottoms if abs(bottom) < _tolerance(frame, 0.0)]
     bias = statistics.median(errors) if errors else 0.0
-    blocks: list[Block] = []
+    blocks = [Block(box, colour) for box, colour in recalled.glimpsed]
     eye = frame.camera.pose.position
     for sighting in sorted(sightings, key=lambda sighting: sighting.box.bottom):
         box, census = sighting.box, sighting.census
@@ -79,9 +83,9 @@ def stand(frame: Frame, sightings: Sequence[Sighting], kinds: Sequence[Lying]) -
         if 2 * frame.taken.take(census.lid).sum() > census.top_area:
             # With its top covered, only the edges of its colour show its height.
             tolerance = max(tolerance, box.lying.height / 3)
-        lowers = (
-            [b for b in blocks if _is_over(box, b.box, tolerance)] if bottom > tolerance else []
-        )
+        _remember(box, bottom, tolerance, memories, blocks)
+        bearers = [block for block in blocks if block.resting and bottom > tolerance]
+        lowers = [block for block in bearers if _is_over(box, block.box, tolerance)]
         floor = max((lower.box.top for lower in lowers), default=0.0)
         borne = bottom - floor < tolerance or sighting.could_rest_at(floor)
         if borne and sighting.expected and bottom - floor > frame.noise:
@@ -99,8 +103,40 @@ def stand(frame: Frame, sightings: Sequence[Sighting], kinds: Sequence[Lying]) -
         for lower in lowers if borne else ():
             lower.covered = lower.covered or floor - lower.box.top < tolerance
         if borne or (sighting.expected and sighting.fit.fitting > FITTING):
-            blocks.append(Block(box, sighting.colour))
-    return blocks
+            blocks.append(Block(box, sighting.colour, resting=borne))
+    for box, _ in recalled.glimpsed:
+        tolerance = _tolerance(frame, box.bottom)
+        _remember(box, box.bottom, tolerance, memories, blocks)
+        for lower in blocks:
+            lower.covered = lower.covered or _bears(lower.box, box, box.bottom, tolerance)
+    # A fit to the middle of a side can lie between two blocks of a tower.
+    firm = [block.box for block in blocks if block.resting]
+    blocks = [b for b in blocks if b.resting or not any(map(b.box.overlaps, firm))]
+    return [_looked_at(frame, block) if block.inferred else block for block in blocks]
+
+
+def _looked_at(frame: Frame, inferred: Block) -> Block:
+    """The block as a seen one, if enough of its sides shows where it should be."""
+    colour = paint_shown(frame, inferred.box, frame.census(inferred.box))
+    return Block(inferred.box, colour, covered=True) if colour else inferred
+
+
+def _remember(
+    upper: Cuboid, bottom: float, tolerance: float, memories: Sequence[Cuboid], blocks: list[Block]
+) -> bool:
+    """Add to ``blocks`` the memories that bear ``upper``. Returns whether anything bears it."""
+    if bottom < tolerance:
+        return True
+    for box in memories:
+        if _bears(box, upper, bottom, tolerance):
+            vacant = not any(block.resting and box.overlaps(block.box) for block in blocks)
+            if vacant and _remember(box, box.bottom, tolerance, memories, blocks):
+                blocks.append(Block(box, None, inferred=True, covered=True))
+    return any(block.resting and _bears(block.box, upper, bottom, tolerance) for block in blocks)
+
+
+def _bears(lower: Cuboid, upper: Cuboid, bottom: float, tolerance: float) -> bool:
+    return abs(lower.top - bottom) < tolerance and _is_over(upper, lower, tolerance)
 
 
 def _tolerance(frame: Frame, height: float) -> float:

@@ -8,7 +8,7 @@ from blocks_planner.perception.cube import from_rotation_vector, moved, pose_of,
 from blocks_planner.perception.frame import Frame
 from blocks_planner.perception.optics import Camera
 from blocks_planner.perception.pose import Pose
-from blocks_planner.perception.registration import Registration, register
+from blocks_planner.perception.registration import Registrar, Registration
 from blocks_planner.perception.table import Plane, find_table
 from blocks_planner.perception.watch import Watch
 
@@ -28,7 +28,7 @@ class Survey:
         self.table = Pose((0.0, 0.0, 0.0))
         self._over_table = camera
         self._plane: Plane | None = None
-        self._registered = False
+        self._registrar = Registrar(camera, thinnest / 2)
         self.sources = Registration().sources(camera)
         self._watch: Watch | None = None
 
@@ -48,17 +48,15 @@ class Survey:
         colour, depth = np.ascontiguousarray(colour), np.ascontiguousarray(depth, np.float32)
         if self._plane is None:
             self._find_table(depth)
-            self._watch = None
-        if not self._registered:
-            found = register(self._over_table, colour, depth, self._thinnest / 2)
-            if found:
-                self._registered, self.sources, self._watch = True, found.sources(camera), None
+            self._watch, self._registrar = None, Registrar(self._over_table, self._thinnest / 2)
         noise = max(self._noise, self._plane.roughness if self._plane else 0.0)
         frame = Frame(self._over_table, colour, self.sources, depth, noise, self._thinnest)
         if self._watch is None:
             self._watch = Watch(colour, depth)
         else:
             frame.changed = self._watch.changed(colour, depth, noise)
+        if found := self._registrar.add(colour, depth, frame.changed):
+            self.sources = frame.sources = found.sources(camera)
         return frame
 
     def _find_table(self, depth: NDArray[np.float32]) -> None:

@@ -23,6 +23,8 @@ ON_TABLE, PARALLEL = 0.01, 0.9
 """Metres from z = 0 within which a point is on the table, and the cosine of a like plane's tilt."""
 MISPLACED = 0.05
 """Metres from z = 0 within which the table is sought, where the camera's pose is given."""
+NEAREST, FARTHEST = 0.1, 3.0
+"""Metres between which a depth camera can see blocks on a table."""
 
 
 class Plane(NamedTuple):
@@ -84,6 +86,19 @@ def find_table(camera: Camera, depth: NDArray[np.float32], near: Plane | None) -
         plane = _through(points[inside])
         inside = np.abs(plane.heights(points)) < tolerance
     return plane if plane.height > EDGE_ON * np.median(points[:, 2]) else None
+
+
+def over_table(camera: Camera, depth: NDArray[np.float32], unit: str = "--depth-unit") -> Pose:
+    """The ``camera_pose`` of the largest plane. ``unit`` is what an error tells the user to set."""
+    plane = find_table(camera, depth, None)
+    if plane is None:
+        raise InputError("the depth shows no table: too little of it lies in one plane")
+    if not NEAREST < plane.height < FARTHEST:
+        raise InputError(
+            f"the table is {plane.height:.3g} m from the camera, not {NEAREST:g} to {FARTHEST:g}; "
+            f"the depth is probably in another unit, which {unit} sets"
+        )
+    return plane.camera_pose()
 
 
 def check_table(camera: Camera, depth: NDArray[np.float32]) -> None:

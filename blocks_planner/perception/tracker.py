@@ -178,12 +178,17 @@ class Tracker:
         leap = math.dist(pose.position, track.pose.position) > self.size / 2
         return leap and self._interval > SLOW_FRAMES
 
+    def _identify(self, name: str, pose: Pose) -> None:
+        """A stand-in's name ends when another name is seen in its place."""
+        for other in unidentified(self.tracks):
+            near = math.dist(self.tracks[other].pose.position, pose.position) < self.size / 2
+            if near and other != name:
+                del self.tracks[other]
+
     def _see(self, name: str, pose: Pose, gate: float) -> None:
         track = self.tracks.get(name)
         if track is None:
-            for other in unidentified(self.tracks):
-                if math.dist(self.tracks[other].pose.position, pose.position) < self.size / 2:
-                    del self.tracks[other]
+            self._identify(name, pose)
             recent = deque([(self.stamp, pose)], RECENT)
             self.tracks[name] = Track(pose, recent, self.stamp, self.stamp)
             self.changes += 1
@@ -208,6 +213,7 @@ class Tracker:
         elif was_still and not track.strayed and not self._urgent(pose, track):
             track.strayed = True
         else:
+            self._identify(name, pose)
             track.pose, track.since, track.detections, track.strayed = pose, self.stamp, 1, False
         if track.still != was_still:
             self.changes += 1

@@ -24,11 +24,15 @@ class View(NamedTuple):
     """A camera at ``eye``. ``corners`` lie on the edges of its field of view, in order around it.
 
     ``sought`` names the blocks that it looks for. Either may be unknown, and is then empty.
+    The ``inferred`` blocks are covered, and known only by what they bear. Each pair of ``mixups``
+    looks alike, and may have swapped names.
     """
 
     eye: Vector
     corners: tuple[Vector, ...] = ()
     sought: tuple[str, ...] = ()
+    inferred: tuple[str, ...] = ()
+    mixups: tuple[tuple[str, str], ...] = ()
 
 
 class Shadows:

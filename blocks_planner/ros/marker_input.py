@@ -51,20 +51,29 @@ def obstacles_of(markers: list[Marker]) -> dict[str, Box]:
 
 
 def view_of(markers: list[Marker]) -> View | None:
-    """The camera's marker has a line from the camera to each corner of its field of view."""
+    """The camera's marker has a line from the camera to each corner of its field of view.
+
+    A line of its text is a sought block, or else "inferred" or "mixup" and names, parted by tabs.
+    """
     for marker in markers:
         if (marker.ns, marker.type) == (VIEW, Marker.LINE_LIST) and marker.points:
             points = [(point.x, point.y, point.z) for point in marker.points]
             if not np.isfinite(points).all():
                 raise InputError(f"a point of {VIEW} is not finite")
             corners = tuple(points[1::2]) if len(points) >= 6 else ()
-            return View(points[0], corners, tuple(marker.text.splitlines()))
+            rows = [line.split("\t") for line in marker.text.splitlines()]
+            sought = tuple(row[0] for row in rows if len(row) == 1)
+            inferred = tuple(name for row in rows if row[0] == "inferred" for name in row[1:])
+            mixups = tuple((row[1], row[2]) for row in rows if row[0] == "mixup" and len(row) == 3)
+            return View(points[0], corners, sought, inferred, mixups)
     return None
 
 
 def view_marker(view: View, frame: str) -> Marker:
     """The marker that ``view_of`` reads."""
-    marker = Marker(ns=VIEW, type=Marker.LINE_LIST, text="\n".join(view.sought))
+    rows = [("inferred", name) for name in view.inferred] + [("mixup", *p) for p in view.mixups]
+    text = "\n".join([*view.sought, *map("\t".join, rows)])
+    marker = Marker(ns=VIEW, type=Marker.LINE_LIST, text=text)
     marker.header.frame_id, marker.scale.x, marker.color.a = frame, 0.002, 0.3
     ends = (end for corner in view.corners or [view.eye] for end in (view.eye, corner))
     marker.points = [Point(x=float(x), y=float(y), z=float(z)) for x, y, z in ends]

@@ -92,6 +92,11 @@ def test_the_picture_outlines_the_blocks_and_replaces_no_file_unasked(folder, im
         ("d.png", "c.png", "c.png holds no depths"),
         ("c.png d.png", "d.png c.png", "the colour image comes first"),
         ("0.04 ", "40 ", "--size 40"),
+        ("--size 0.04 0.08x0.04x0.02", "", "say what to look for"),
+        ("d.png", "d.png --cylinder 0.05", "diameter, height"),
+        ("d.png", "d.png --joints 0", "go with --arm"),
+        ("d.png", "d.png --arm default --joints 0 1", "one for each of"),
+        ("d.png", "d.png --arm default", "does not show the arm"),
         ("700 700", "0 nan", "two focal lengths"),
         ("159.5", "640", "another resolution"),
         ("d.png", "d.png --crop 0 0 640 480", "part of the 320x240 image"),
@@ -101,6 +106,21 @@ def test_the_picture_outlines_the_blocks_and_replaces_no_file_unasked(folder, im
 def test_bad_input_is_named(folder, capsys, old, new, words):
     assert main(["detect", *USUAL.replace(old, new).split()]) == 2
     assert words in capsys.readouterr().err
+
+
+def test_the_arm_gives_the_cameras_pose_and_the_blocks_places(tmp_path, detect):
+    stage = studio("default")
+    stage.arrange(tower("A", 0.42, 0.1))
+    camera, colour, depth = stage.shoot(flawed=True)
+    Image.fromarray(colour).save(tmp_path / "c.png")
+    np.save(tmp_path / "d.npy", depth)
+    lens = "--intrinsics", *camera.focal, *camera.centre
+    found = detect(
+        tmp_path / "c.png", tmp_path / "d.npy", *lens, "--size", 0.04, "--arm", "default"
+    )
+    assert math.dist(found["camera"]["position"], camera.pose.position) < 0.02
+    (block,) = found["blocks"].values()
+    assert math.dist(block["position"], (0.42, 0.1, 0.02)) < 0.01
 
 
 def test_the_cubes_in_real_frames(reference, detect):

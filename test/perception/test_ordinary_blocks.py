@@ -156,3 +156,67 @@ def test_alike_blocks_keep_their_names_while_one_is_moved_and_another_is_hidden(
     with stage.clutter(SKIN, ((0.45, -0.06, 0.15), (0.1, 0.07, 0.02))):
         assert_near(detector.detect(*stage.shoot(ABOVE)), {n: poses[n] for n in "BC"})
     assert_near(detector.detect(*stage.shoot(ABOVE)), poses)
+
+
+def tracking(stage, poses, colours):
+    """A detector that has seen the blocks, and knows which is which."""
+    detector = Detector(colours, SIZE)
+    detector.expect({name: pose.position for name, pose in poses.items()})
+    stage.arrange(poses, colours=colours)
+    assert_near(detector.detect(*stage.shoot(ABOVE)), poses)
+    return detector
+
+
+@pytest.mark.parametrize(
+    ("steps", "mixups"),
+    [
+        ([{"A": (0.44, 0.0)}, {"B": (0.55, 0.05)}], ()),
+        ([{"A": (0.44, 0.0), "B": (0.55, 0.05)}], (("A", "B"),)),
+        ([{"A": (0.2, 0.4), "B": (0.3, 0.4)}, {"A": (0.5, 0.1), "B": (0.44, -0.1)}], (("A", "B"),)),
+        ([{"A": (0.44, 0.0), "C": (0.55, 0.05)}], ()),
+    ],
+    ids=["in turn", "at once", "exchanged out of view", "unlike"],
+)
+def test_alike_blocks_that_move_at_once_may_have_swapped(stage, steps, mixups):
+    poses = tower("A", 0.44, -0.1) | tower("B", 0.5, 0.1) | tower("C", 0.55, -0.1)
+    colours = {"A": RED, "B": RED, "C": COLOURS["D"]}
+    detector = tracking(stage, poses, colours)
+    for step in steps:
+        poses |= {name: Pose((x, y, 0.02)) for name, (x, y) in step.items()}
+        stage.arrange(poses, colours=colours)
+        found = detector.detect(*stage.shoot(ABOVE))
+    assert_same_places(found, poses)
+    assert detector.view(ABOVE).mixups == mixups
+
+
+def test_the_arms_word_keeps_alike_blocks_apart_and_says_what_a_top_covers(stage):
+    poses, colours = tower("A", 0.44, -0.1) | tower("B", 0.5, 0.1), dict.fromkeys("AB", RED)
+    detector = tracking(stage, poses, colours)
+    for moved in (tower("A", 0.54, 0.0), {"B": Pose((0.54, 0.0, 0.06))}):
+        detector.expect({name: pose.position for name, pose in moved.items()})
+        stage.arrange(poses := poses | moved, colours=colours)
+        assert_near(detector.detect(*stage.shoot(ABOVE)), poses)
+    view = detector.view(ABOVE)
+    assert (view.inferred, view.mixups) == (("A",), ())
+
+
+def test_a_tall_tower_with_alike_neighbours_keeps_its_height_in_flawed_images(stage):
+    poses = tower("ABCDEFGHIJ", 0.406, -0.109, -0.26)
+    paints = {name[0]: rgb_of(CODES[name]) for name in ("red", "green", "blue")}
+    colours = {name: paints[paint] for name, paint in zip(poses, "rggrgrrbgb", strict=True)}
+    stage.arrange(poses, colours=colours)
+    detector = Detector(colours, SIZE)
+    detector.expect({name: pose.position for name, pose in poses.items()})
+    assert_near(detector.detect(*stage.shoot(flawed=True)), poses, 0.005)
+
+
+@CAMERAS
+def test_a_cylinder_is_told_from_a_cube_of_its_width(stage, camera):
+    stage.arrange(cube := tower("A", 0.5, -0.06, 0.3), colours={"A": RED})
+    with stage.can(RED, (0.5, 0.06, 0.02), SIZE, SIZE):
+        images = stage.shoot(camera)
+    detector = Detector(kinds=[CUBE], cylinders=[(SIZE, SIZE)])
+    detector.detect(*images)
+    found = {block.round: block.box.pose for block in detector.detections.values()}
+    assert len(detector.detections) == 2
+    assert_near(found, {False: cube["A"], True: Pose((0.5, 0.06, 0.02))})

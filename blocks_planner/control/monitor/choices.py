@@ -8,6 +8,7 @@ from blocks_planner.control import repairs
 from blocks_planner.control.machine import Procedure
 from blocks_planner.control.messages import Outcome, SkillCall
 from blocks_planner.control.monitor.calls import preview
+from blocks_planner.control.monitor.doubts import camera_doubts
 from blocks_planner.control.monitor.executor_client import ExecutorClient, GoalFailure
 from blocks_planner.control.monitor.learned_facts import LearnedFacts
 from blocks_planner.control.monitor.loans import Loans
@@ -201,7 +202,10 @@ class Chooser:
 
     def caveat(self) -> str:
         """What of the goal cannot be confirmed by sight, if anything."""
-        return self._domain.unconfirmed(self.goal) if self.goal else ""
+        if self.goal is None:
+            return ""
+        doubts = camera_doubts(self._world, self.progress.observed.atoms, self.goal, self._memory)
+        return "; ".join(filter(None, [self._domain.unconfirmed(self.goal), *doubts]))
 
     def _read_goal(self) -> Objective:
         """The goal, spelt as the blocks are. Those not yet seen or identified may change that."""
@@ -349,7 +353,14 @@ class Chooser:
     def _prepare_search(self, scene: Scene, goal: Objective) -> Procedure[Next]:
         """Make the scene one that the domain can describe, and then ask for a plan."""
         needed = [block for block in self._domain.to_describe(scene, goal) if block != scene.held]
-        if unidentified(scene.poses):
+        if covered := unidentified(scene.below):
+            uncovered = [block for block in covered if not scene.above(block)]
+            if look := (yield from self._look_for(uncovered, self.observer.last_motion)):
+                return look
+            # Only towers have a plan with branches.
+            if self._domain.plans_geometry(goal) and not scene.poses.keys() >= set(needed):
+                why = "the blocks under it are not identified"
+                return self._repair(scene, repairs.set_aside(scene.top(covered[0]), why))
             needed = [block for block in needed if block in scene.poses]
         if look := (yield from self._look_at(scene, needed)):
             return look

@@ -24,6 +24,7 @@ from blocks_planner.control.settings import Settings, solver
 from blocks_planner.domains.plugin import PluginError
 from blocks_planner.domains.robot_domain import Cell
 from blocks_planner.errors import InputError
+from blocks_planner.names import unidentified
 from blocks_planner.perception.pose import Pose
 from blocks_planner.planning.result import Limits, Result
 
@@ -84,7 +85,7 @@ class Planner(Machine):
                 tidy = {*domain.tidy(scene), *filter(None, [request.holding])}
                 try:
                     goal = domain.read_goal(request.goal, tidy, strict=True)
-                    if late or tidy.issuperset(goal.blocks):
+                    if late or tidy.issuperset(goal.blocks) or unidentified(tidy):
                         break
                 except InputError as error:
                     if late:

@@ -142,7 +142,8 @@ def _moved(view: View, matrix: Array, detector: Detector) -> View:
     """``view`` in the world, looking for the blocks that the profile lists."""
     points = np.array([view.eye, *view.corners]) @ matrix[:3, :3].T + matrix[:3, 3]
     eye, *corners = ((x, y, z) for x, y, z in points.tolist())
-    return View(eye, tuple(corners), tuple(dict.fromkeys(detector.names.values())) or view.sought)
+    sought = tuple(dict.fromkeys(detector.names.values())) or view.sought
+    return view._replace(eye=eye, corners=tuple(corners), sought=sought)
 
 
 def _mean(block: str, views: list[Array], size: float, detector: Detector) -> Pose:
