@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from blocks_planner.document import Value
 from blocks_planner.episode.scenario_scene import read_colour
@@ -28,6 +28,7 @@ REALSENSE = {
 """The topics of realsense2_camera, below its namespace and name."""
 _FACES = (UPRIGHT, from_rpy(math.pi / 2, 0, 0), from_rpy(-math.pi / 2, -math.pi / 2, 0))
 """A box's axes in the frame of a tag whose z lies along its third, its second or its first edge."""
+T = TypeVar("T")
 _AMERICAN = {"colors": "colours"}
 _CAMERA_KEYS = ("colours", "kinds", "depth_unit", "obstacles")
 _TOPIC = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
@@ -44,6 +45,7 @@ class Camera(NamedTuple):
     """The topics of an RGB-D camera, and what camera_node looks for.
 
     That is the named blocks by their ``colours``, and any others with the edges of ``kinds``.
+    A kind with only a diameter and a height is a cylinder.
     With ``obstacles``, it reports all else near the arm too.
     """
 
@@ -51,7 +53,7 @@ class Camera(NamedTuple):
     depth: str
     info: str
     colours: Mapping[str, Vector]
-    kinds: Sizes = NO_SIZES
+    kinds: Mapping[str, tuple[float, ...]] = NO_SIZES
     depth_unit: float | None = None
     obstacles: bool = False
 
@@ -110,9 +112,9 @@ def load_wiring(profile: str) -> Wiring:
     }
     fields = profile_section(profile, "ros", (), list(readers))
     wiring = Wiring(**{key: readers[key](value) for key, value in fields.items()})
-    if wiring.blocks.camera and len(wiring.cameras) != 1:
+    if wiring.blocks.camera and len(wiring.cameras) > 1:
         raise fields["blocks"].error(
-            "a camera needs one entry in ros.cameras: the pose of its colour optical frame"
+            "a camera takes only one entry in ros.cameras: the pose of its colour optical frame"
         )
     return wiring._replace(arm_action="arm" in fields and fields["arm"].is_mapping)
 
@@ -195,7 +197,7 @@ def _camera(fields: dict[str, Value]) -> Detector:
     else:
         topics = {key: f"{topic_name(source)}/{name}" for key, name in REALSENSE.items()}
     colours = _for_node(fields.get("colours"), read_colour, "a colour for each block: {A: red}")
-    kinds = _for_node(fields.get("kinds"), read_size, "a size for each kind: {large: 0.038}")
+    kinds = _for_node(fields.get("kinds"), _kind, "a size for each kind: {large: 0.038}")
     size = fields["size"].number(*EDGES) if "size" in fields else None
     if "sizes" in fields and not colours:
         raise fields["sizes"].error("'sizes' is for the blocks that 'colours' names; use 'kinds'")
@@ -212,9 +214,14 @@ def _camera(fields: dict[str, Value]) -> Detector:
     return Detector(Port("markers", SEEN), size, sizes=sizes, camera=camera)
 
 
-def _for_node(
-    value: Value | None, read: Callable[[Value], Vector], wanted: str
-) -> dict[str, Vector]:
+def _kind(value: Value) -> tuple[float, ...]:
+    if not value.is_mapping:
+        return read_size(value)
+    fields = value.mapping(["diameter", "height"])
+    return fields["diameter"].number(*EDGES), fields["height"].number(*EDGES)
+
+
+def _for_node(value: Value | None, read: Callable[[Value], T], wanted: str) -> dict[str, T]:
     """Values by name, which reach camera_node as one line of text."""
     names, values = Names(), {}
     for key, item in value.entries() if value else ():

@@ -18,11 +18,11 @@ from blocks_planner.control.camera import Perceiver
 from blocks_planner.control.images import Images
 from blocks_planner.control.lookout import Lookout
 from blocks_planner.control.world_model import STALE_POSES
-from blocks_planner.episode.parameter_text import read_colours, read_sizes
+from blocks_planner.episode.parameter_text import read_colours, read_cylinders, read_sizes
 from blocks_planner.episode.scenario_file import load_scenario
 from blocks_planner.episode.scenario_start import EDGES
 from blocks_planner.errors import InputError, unknown
-from blocks_planner.motion.profile import load_arm
+from blocks_planner.motion.arm import Arm
 from blocks_planner.motion.table import EXTENT
 from blocks_planner.perception.cube import unit
 from blocks_planner.perception.detector import DEPTH_NOISE, Detector
@@ -31,11 +31,12 @@ from blocks_planner.perception.pose import DEFAULT_BLOCK_SIZE, Pose
 from blocks_planner.perception.table import check_table
 from blocks_planner.ros import images
 from blocks_planner.ros.adapter import Adapter
+from blocks_planner.ros.camera_pose import PoseAdviser
 from blocks_planner.ros.conversions import seconds
 from blocks_planner.ros.drivers.description import arm_of
 from blocks_planner.ros.health import Problem, every
 from blocks_planner.ros.images import COLOUR, DEPTH, INFO, PICTURE, QUEUE, SIMULATED_FRAME
-from blocks_planner.ros.parameters import arm_name, bounded, parameter
+from blocks_planner.ros.parameters import bounded, parameter, trusts_simulator
 from blocks_planner.ros.task import scenario_of
 from blocks_planner.ros.topics import sensed
 from blocks_planner.sim.camera import overlooking
@@ -45,8 +46,8 @@ from blocks_planner.sim.layout import palette
 class CameraAdapter(Adapter):
     """Pairs colour and depth whose stamps are within ``skew`` seconds, and finds the blocks.
 
-    Without a ``pose`` it takes only the simulator's images, whose pose is ``simulated``. ``unit``
-    is that of the depth in metres, if it is not the usual one of its encoding.
+    Without a ``pose`` it takes only the simulator's images, and of others it says where the ``arm``
+    puts the camera. ``unit`` is that of the depth in metres, if not the usual one of its encoding.
     """
 
     def __init__(
@@ -54,14 +55,16 @@ class CameraAdapter(Adapter):
         node: Node,
         detector: Detector,
         pose: Pose | None,
-        simulated: Pose | None,
+        arm: Arm | None,
         rectified: bool,
         skew: float,
         unit: float | None = None,
         lookout: Lookout | None = None,
     ) -> None:
         super().__init__(node, Perceiver(detector, lookout))
-        self._pose, self._simulated, self._rectified, self._skew = pose, simulated, rectified, skew
+        self._pose, self._arm, self._rectified, self._skew = pose, arm, rectified, skew
+        self._simulated = overlooking(arm).pose if arm and trusts_simulator(node) else None
+        self._adviser: PoseAdviser | None = None
         self._detector, self._unit, self._lookout = detector, unit, lookout
         self._picture = node.create_publisher(Image, PICTURE, 1)
         self._info: CameraInfo | None = None
@@ -116,9 +119,7 @@ class CameraAdapter(Adapter):
     def _images(self, colour: Image, depth: Image, info: CameraInfo) -> Images:
         frames = [message.header.frame_id.lstrip("/") for message in (colour, depth, info)]
         pose = self._pose or (self._simulated if frames[0] == SIMULATED_FRAME else None)
-        if pose is None:
-            raise InputError("a real camera needs the parameters camera_pose, and colours or kinds")
-        camera = images.camera_of(info, pose, self._rectified)
+        camera = images.camera_of(info, pose or Pose((0.0, 0.0, 0.0)), self._rectified)
         sizes = [f"{m.width}x{m.height}" for m in (colour, depth, camera)]
         if len(set(sizes)) > 1 or len(set(frames) - {""}) > 1:
             found = (f"{size} in '{frame[:80]}'" for size, frame in zip(sizes, frames, strict=True))
@@ -127,6 +128,10 @@ class CameraAdapter(Adapter):
                 + "give the depth that the driver has aligned to the colour camera"
             )
         metres = images.depth_of(depth, self._unit)
+        if pose is None and self._arm:
+            self._adviser = self._adviser or PoseAdviser(self.node, self._arm)
+            advice = self._adviser.advice(camera, metres, frames[0])
+            raise InputError(f"the camera's pose is not given; {advice}")
         check_table(camera, metres)
         return Images(_stamp(colour), camera, images.colour_of(colour), metres)
 
@@ -160,12 +165,13 @@ def build(node: Node) -> Adapter:
     pose = read_pose(parameter(node, "camera_pose", "", "x y z qx qy qz qw of the optical frame"))
     sizes = read_sizes(parameter(node, "sizes", "", "such as plank=0.12x0.04x0.02, small=0.03"))
     kinds = read_sizes(parameter(node, "kinds", "", "such as large=0.038, small=0.025"), "kinds")
+    cylinders = read_cylinders(parameter(node, "cylinders", "", "such as can=0.05x0.08"))
     unit = parameter(node, "depth_unit", 0.0, "in metres; by default 0.001, or 1 for 32FC1")
     if not 0 <= unit <= 1:
         raise InputError(f"the parameter depth_unit is in metres, at most 1, and not {unit}")
     named = scenario_of(node)
     size = DEFAULT_BLOCK_SIZE
-    if not kinds and (named or not colours):
+    if not (kinds or cylinders) and (named or not colours):
         if pose and not named:
             raise InputError(
                 "name the blocks with the parameter colours, as in A=red, B=#2277ff, "
@@ -182,18 +188,19 @@ def build(node: Node) -> Adapter:
         bounded(node, "depth_noise", DEPTH_NOISE, 0.02, "its standard deviation, in metres"),
         sizes,
         kinds.values(),
+        cylinders.values(),
     )
     watchful = parameter(node, "obstacles", False, "whether to report all else near the arm")
-    lookout = Lookout(arm_of(node)) if watchful else None
+    arm = arm_of(node) if watchful or not pose else None
     return CameraAdapter(
         node,
         detector,
         pose,
-        None if pose else overlooking(load_arm(arm_name(node))).pose,
+        arm,
         parameter(node, "rectified", False, "whether the images are free of distortion"),
         bounded(node, "max_skew", 0.02, 1, "seconds between the stamps of colour and depth"),
         unit or None,
-        lookout,
+        Lookout(arm) if arm and watchful else None,
     )
 
 

@@ -1,4 +1,5 @@
 import array
+import re
 import time
 
 import numpy as np
@@ -20,6 +21,7 @@ from blocks_planner.errors import InputError
 from blocks_planner.perception.optics import Camera, looking
 from blocks_planner.perception.pose import Pose
 from blocks_planner.perception.scene import ground
+from blocks_planner.perception.visibility import View
 from blocks_planner.ros.camera_node import read_pose
 from blocks_planner.ros.conversions import from_markers, to_time
 from blocks_planner.ros.drivers.nodes import camera_setup, setup_of
@@ -33,6 +35,7 @@ from blocks_planner.ros.images import (
     depth_of,
     to_messages,
 )
+from blocks_planner.ros.marker_input import view_marker, view_of
 from blocks_planner.ros.topics import RELIABLE, sensed
 from blocks_planner.sim.camera import Renderer, noisy
 
@@ -262,6 +265,48 @@ def test_a_profile_with_kinds_a_depth_unit_and_obstacles_and_the_picture(tmp_pat
         posted.append(JointState(name=stage.arm.joints, position=stage.arm.home))
         ros.until(lambda: from_markers(heard[-1], "world").obstacles)
         assert 100 < np.count_nonzero(colour_of(pictures[-1]) != colour) < colour.size / 10
+
+
+def test_without_a_pose_it_gives_a_guess_that_a_profile_takes(tmp_path):
+    stage = studio("default")
+    stage.arrange({})
+    with stage.can((0.1, 0.3, 0.8), (0.42, 0.1, 0.04), 0.05, 0.08):
+        camera, colour, depth = stage.shoot(stage.camera)
+    (profile := tmp_path / "arm.yaml").write_text(
+        "extends: default\nros:\n  blocks:\n"
+        f"    camera: {{colour: {COLOUR}, depth: {DEPTH}, info: {INFO}}}\n"
+        "    kinds: {can: {diameter: 0.05, height: 0.08}}\n"
+    )
+    with system() as ros:
+        ros.watch(Poses)
+        ros.start("camera_node", **camera_setup(str(profile)).parameters)
+        samples = to_messages(Images(0, camera, colour, depth))
+        publishers = {name: ros.publisher(name, type(m)) for name, m in samples.items()}
+
+        def publish():
+            for name, message in to_messages(
+                Images(time.time(), camera, colour, depth), "lens"
+            ).items():
+                publishers[name].publish(message)
+
+        ros.node.create_timer(0.2, publish)
+        ros.problem("pose is not given", "needs the arm's joints")
+        joints = ros.publisher("joint_states", JointState)
+        state = JointState(name=stage.arm.joints, position=stage.arm.home)
+        ros.node.create_timer(0.2, lambda: joints.publish(state))
+        ros.until(lambda: "cameras: {lens" in ros.log("camera_node"))
+        (advice,) = re.findall("cameras: .*}}", ros.log("camera_node"))
+        ros.stop("camera_node")
+        profile.write_text(f"{profile.read_text()}  {advice}\n")
+        ros.start("camera_node", **camera_setup(str(profile)).parameters)
+        frame = ros.last(Poses)
+        assert_near(frame.poses, {"blue1": Pose((0.42, 0.1, 0.04))}, 0.015)
+        assert frame.sizes["blue1"] == pytest.approx((0.05, 0.05, 0.08))
+
+
+def test_the_views_doubts_travel_in_its_marker():
+    view = View((1.0, 0.0, 1.0), (), ("A", "B", "inferred"), ("A",), (("A", "B"),))
+    assert view_of([view_marker(view, "world")]) == view
 
 
 def test_the_simulators_images_need_no_parameters():

@@ -1,12 +1,13 @@
 """The nodes that arm.launch.py starts, as plain data."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from blocks_planner.episode.scenario_file import load_scenario, scenario_path
 from blocks_planner.episode.wiring import GRIPPER, JOINTS, POSES, SEEN, load_wiring
 from blocks_planner.motion.profile import profile_fields, profile_path, profile_places
-from blocks_planner.perception.pose import DEFAULT_BLOCK_SIZE, Sizes
+from blocks_planner.perception.pose import DEFAULT_BLOCK_SIZE
 
 BRIDGE, CAMERA = "bridge_node", "camera_node"
 
@@ -50,15 +51,16 @@ def camera_setup(profile: str, urdf: str = "", scenario: str = "") -> Setup | No
     detector, camera = wiring.blocks, wiring.blocks.camera
     if camera is None:
         return None
-    (pose,) = wiring.cameras.values()
+    pose = [x for at, turn in wiring.cameras.values() for x in (*at, *turn)]
     colours = {name: bytes(round(255 * c) for c in rgb) for name, rgb in camera.colours.items()}
     # The scenario's obstacles are known already. Nothing else of it concerns a real camera.
     parameters = setup_of(profile, urdf, scenario if camera.obstacles else "").parameters | {
-        "camera_pose": " ".join(map(str, (*pose.position, *pose.orientation))),
+        "camera_pose": " ".join(map(str, pose)),
         "colours": ", ".join(f"{name}=#{colour.hex()}" for name, colour in colours.items()),
         "block_size": detector.size or DEFAULT_BLOCK_SIZE,
         "sizes": _sizes_text(detector.sizes),
         "kinds": _sizes_text(camera.kinds),
+        "cylinders": _sizes_text(camera.kinds, 2),
         "depth_unit": camera.depth_unit or 0.0,
         "obstacles": camera.obstacles,
     }
@@ -72,5 +74,6 @@ def camera_setup(profile: str, urdf: str = "", scenario: str = "") -> Setup | No
     return Setup(parameters, remappings)
 
 
-def _sizes_text(sizes: Sizes) -> str:
-    return ", ".join(f"{name}={x}x{y}x{z}" for name, (x, y, z) in sizes.items())
+def _sizes_text(sizes: Mapping[str, tuple[float, ...]], lengths: int = 3) -> str:
+    chosen = (name for name in sizes if len(sizes[name]) == lengths)
+    return ", ".join(f"{name}={'x'.join(map(str, sizes[name]))}" for name in chosen)

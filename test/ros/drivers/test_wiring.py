@@ -96,12 +96,17 @@ def test_tags_are_read_as_typed(profile):
         ("arm: c/follow_joint_trajectory", "give c/joint_trajectory"),
         ("arm: {topic: c}", "'topic'"),
         ("blocks: {camera: c, colours: {A: red}}", "lacks the key 'size'"),
-        ("blocks: {camera: c, size: 0.04, colours: {A: red}}", "one entry in ros.cameras"),
+        ("blocks: {camera: c, kinds: {can: {diameter: 0.04}}}", "lacks the key 'height'"),
         ("blocks: {camera: c, kinds: {}}", "a size for each kind"),
         ("blocks: {camera: c, kinds: {big: 0.04}, sizes: {A: 0.03}}", "use 'kinds'"),
         ("blocks: {camera: c, size: 0.04, depth_unit: 1000}", "not '1000'"),
         ("blocks: {camera: c, size: 0.04, colours: {big one: red}}", "no name with a space"),
-        ("blocks: {camera: c, size: 0.04, colors: {A: red}}", "one entry in ros.cameras"),
+        (
+            "{blocks: {camera: c, size: 0.04, colors: {A: red}}, "
+            "cameras: {a: {position: [1, 0, 1], rpy: [3, 0, 0]}, "
+            "b: {position: [0, 1, 1], rpy: [3, 0, 0]}}}",
+            "one entry in ros.cameras",
+        ),
         ("blocks: {camera: c/color/image_raw, size: 0.04, colours: {A: red}}", "the prefix of"),
         ("blocks: {markers: m, colours: {A: red}}", "goes with the key 'camera'"),
         ("arm: my controller", "a ROS name"),
