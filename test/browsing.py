@@ -11,9 +11,11 @@ import time
 from contextlib import contextmanager, suppress
 from functools import partial
 from html import unescape
+from io import BytesIO
 
 import viser
 from msgspec import msgpack
+from PIL import Image
 from websockets.sync.client import connect
 from zstandard import decompress
 
@@ -144,6 +146,16 @@ class Visitor:
         """The name of the scene's node with that label, once it is drawn."""
         labels = partial(self.made, "LabelMessage")
         return self.until(lambda: [m["name"] for m in labels() if m["props"]["text"] == text])[0]
+
+    def picture(self):
+        """The camera's, once there is one."""
+
+        def pictures():
+            fields = (m.get("updates") or m.get("props") or {} for m in self.heard)
+            images = (Image.open(BytesIO(f["_data"])) for f in fields if f.get("_data"))
+            return [image for image in images if image.width > 1]
+
+        return self.until(pictures)[0]
 
     def choose(self, option):
         """Press the button, or pick the menu's entry, of that name."""

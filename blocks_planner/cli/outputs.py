@@ -77,6 +77,8 @@ class Outputs(ExitStack):
         self._join(episode, lambda speed: setattr(pacer, "speed", speed))
         orders: list[Message] = []
         if view := self._view:
+            for party in episode.parties:
+                view.camera = getattr(party, "picture", view.camera)
             # As a party it would hear "planning" only after the search, and share the faults.
             self._observers.append(lambda message: orders.extend(view.controls.observe(message)))
         if self._observers:
@@ -102,7 +104,7 @@ class Outputs(ExitStack):
         """Join a run over ROS. Returns what says whether to go on after its end."""
         self._join(simulator, lambda speed: remote.set_speed(speed), remote=True)
         if self._view:
-            from blocks_planner.ros.view_node import Remote
+            from blocks_planner.ros.view_node import PictureFeed, Remote
 
             def count_idle(message: Message) -> None:
                 if not isinstance(message, Tick):
@@ -112,6 +114,7 @@ class Outputs(ExitStack):
                 self._ticked = message.time
 
             remote = Remote(simulator.node)
+            PictureFeed(simulator.node, self._view)
             self._observers += [remote.beside(simulator, self._view.controls), count_idle]
         simulator.observers.insert(0, self._hear)
         return self._stay

@@ -1,11 +1,17 @@
 """view_node: the browser view of a running system, simulated or real."""
 
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, get_args, get_type_hints
 
+import numpy as np
+from numpy.typing import NDArray
 from rcl_interfaces.srv import SetParameters
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.subscription import Subscription
+from sensor_msgs.msg import Image
 from std_srvs.srv import Trigger
 
 from blocks_planner.control.messages import Command, Goal, Message, Simulated
@@ -13,6 +19,8 @@ from blocks_planner.episode.visual_model import visual_model_of
 from blocks_planner.errors import InputError
 from blocks_planner.ros.adapter import Adapter
 from blocks_planner.ros.drivers.description import arm_of
+from blocks_planner.ros.health import every
+from blocks_planner.ros.images import PICTURE, colour_of
 from blocks_planner.ros.parameters import bounded, parameter, trusts_simulator
 from blocks_planner.ros.sim_node import MEDDLE
 from blocks_planner.ros.task import facts_of
@@ -21,6 +29,9 @@ from blocks_planner.view.controls import Controls
 
 if TYPE_CHECKING:
     from blocks_planner.view.live import LiveView
+
+STALE = 3.0
+"""Seconds after which a picture is taken off the page, lest it pass for a live one."""
 
 
 class Remote:
@@ -57,6 +68,29 @@ class Remote:
         return observe
 
 
+class PictureFeed:
+    """Shows camera_node's picture on the page. It is large, so it is heard only while watched."""
+
+    def __init__(self, node: Node, view: "LiveView") -> None:
+        self._node, self._page = node, view.page
+        self._ear: Subscription | None = None
+        self._picture: NDArray[np.uint8] | None = None
+        self._heard = 0.0
+        view.camera = lambda: self._picture if time.monotonic() - self._heard < STALE else None
+        every(node, 1.0, self._listen)
+
+    def _listen(self) -> None:
+        if self._page.watched and self._ear is None:
+            self._ear = self._node.create_subscription(Image, PICTURE, self._hear, 1)
+        elif self._ear is not None and not self._page.watched:
+            self._node.destroy_subscription(self._ear)
+            self._ear = None
+
+    def _hear(self, image: Image) -> None:
+        with suppress(InputError):  # Another node has published it.
+            self._picture, self._heard = colour_of(image), time.monotonic()
+
+
 class ViewAdapter(Adapter):
     """Feeds the topics to the page, and the page's controls to the topics and services."""
 
@@ -64,6 +98,7 @@ class ViewAdapter(Adapter):
         self._view, self._trusting = view, trusts_simulator(node)
         super().__init__(node, view.controls, MEDDLE)
         self.observers.append(remote.obey)
+        PictureFeed(node, view)
 
     def feed(self, message: Message, now: float | None = None) -> None:
         """Beside a real arm, the page never has a simulator's controls."""

@@ -1,10 +1,14 @@
 """The live view: a page whose controls work a ``Controls``."""
 
+import math
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import viser
+from numpy.typing import NDArray
 
 from blocks_planner.episode.visual_model import VisualModel
 from blocks_planner.errors import InputError
@@ -16,13 +20,16 @@ from blocks_planner.view.page import ABOVE, Page, add_speed
 from blocks_planner.view.story import Sight, Story
 
 DRAG_HINT = "Drag a block to move it."
+PICTURE_PERIOD = 0.5
+"""Seconds between the camera's pictures."""
 
 
 class LiveView:
     """Join ``controls`` to the loop. With a ``speed``, the page also has a control for that.
 
     A typed goal may use ``facts``, and a ``remote`` loop runs in other processes. The callbacks
-    are coroutines, which viser runs in order and on the thread that draws.
+    are coroutines, which viser runs in order and on the thread that draws. There ``camera`` is
+    asked for a picture, while someone watches.
     """
 
     def __init__(
@@ -58,6 +65,10 @@ class LiveView:
             if speed is not None:
                 add_speed(gui, speed, on_speed)
             gui.add_html(panels.note(DRAG_HINT))
+        self.camera: Callable[[], NDArray[np.uint8] | None] = lambda: None
+        blank = np.zeros((1, 1, 3), np.uint8)
+        self._picture = gui.add_image(blank, label="Camera", format="jpeg", visible=False)
+        self._pictured = -math.inf
         self._shown: object = None
         self._marker = self.page.server.scene.add_box(
             "/marker", (28, 111, 209), opacity=0.5, cast_shadow=False, visible=False
@@ -74,6 +85,11 @@ class LiveView:
             self._arm.visible = self._goal.visible = self._notes.visible = running
             self._simulation.visible = running and simulated
             self._notes.content = panels.note(pending, "warning") + panels.note(complaint, "bad")
+        if (now := time.monotonic()) - self._pictured >= PICTURE_PERIOD:
+            self._pictured, picture = now, self.camera()
+            self._picture.visible = picture is not None
+            if picture is not None:
+                self._picture.image = picture
         return sight, story
 
     def _add_buttons(

@@ -77,7 +77,7 @@ class Scene:
         if sight.frames.keys() != last.frames.keys():
             self.tags = tags_of(sight.frames)
         usual = now.poses.keys() == sight.frames.keys() == self._looks.keys()
-        usual = usual and not (self._guessing or sight.blind)
+        usual = usual and not (self._guessing or sight.blind or sight.inferred() != last.inferred())
         if not (
             usual
             and (now.size, now.sizes, now.colours) == (before.size, before.sizes, before.colours)
@@ -177,12 +177,14 @@ class Scene:
                 box = self._scene.add_box(f"/blocks/{len(self._blocks)}")
                 self._blocks[name] = box, self._label(box.name, self.tags[name], sight.latest.size)
                 self.on_block(name, box)
-            look = sight.colour(name), sight.unseen(name), sight.edges(name), self.tags[name]
+            unseen, tag = sight.unseen(name), self.tags[name]
+            text = f"{tag}?" if unseen or name in sight.inferred() else tag
+            look = sight.colour(name), unseen, sight.edges(name), text
             if look != self._looks.get(name):
-                self._looks[name], (colour, unseen, edges, tag) = look, look
+                self._looks[name], (colour, _, edges, _) = look, look
                 box, label = self._blocks[name]
                 box.color, box.dimensions, box.visible = rgb(colour), edges, True
-                box.wireframe, label.text = unseen, f"{tag}?" if unseen else tag
+                box.wireframe, label.text = unseen, text
                 label.font_scene_height = _letters(tag, sight.latest.size)
                 self._place(name, pose)
             elif name not in sight.latest.poses and pose != self._poses[name]:

@@ -113,6 +113,10 @@ class Sight(NamedTuple):
         """Whether the block has been missing from the latest frames."""
         return self.blind or abs(self.latest.stamp - self.frames[block].stamp) > UNSEEN
 
+    def inferred(self) -> tuple[str, ...]:
+        """The blocks that the camera knows only by what they bear."""
+        return self.latest.view.inferred if self.latest.view else ()
+
     def _corrected(self, pose: Pose) -> Pose:
         return pose if self.calibration is None else moved(self.calibration.camera, pose)
 

@@ -1,6 +1,7 @@
 import re
 import signal
 
+import numpy as np
 import pytest
 
 pytest.importorskip("rclpy")
@@ -9,9 +10,12 @@ pytest.importorskip("viser")
 from browsing import Visitor, browser, chromium, new_page, press, says, serving
 from rcl_interfaces.srv import GetParameters
 from ros_harness import isolate, system
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
 
 from blocks_planner.control.messages import Outcome, Status
 from blocks_planner.episode.recording import read_recording
+from blocks_planner.ros.images import PICTURE, to_image
 from blocks_planner.view.playback import Playback
 
 TASK = "start: [[A], [B]]\ngoal: [[A, B]]"
@@ -35,6 +39,9 @@ def test_the_node_shows_and_steers_a_simulation():
         ros.simulate(TASK, speed=1.0)
         steer(visitor)
         assert visitor.label("A") != visitor.label("B")
+        pictures = ros.publisher(PICTURE, Image)
+        pictures.publish(to_image(np.zeros((6, 8, 3), np.uint8), "rgb8", Header()))
+        assert visitor.picture().size == (8, 6)
         client = ros.node.create_client(GetParameters, "sim_node/get_parameters")
         ros.until(client.service_is_ready)
         reply = client.call_async(GetParameters.Request(names=["speed"]))

@@ -122,3 +122,10 @@ def test_the_arm_goes_on_while_the_server_is_stuck_and_the_page_then_catches_up(
 def test_with_nobody_watching_the_run_ends_by_itself():
     with serving("run", "sussman", "--view", "--speed", "100") as (process, _):
         assert "goal reached" in process.stdout.read() and process.wait() == 0
+
+
+def test_the_page_shows_the_cameras_picture():
+    with serving("run", "sussman", "--view", "--perception", "overhead") as (_, url):
+        visitor = Visitor(url)
+        assert visitor.picture().size == (640, 480)
+        visitor.socket.close()
