@@ -17,15 +17,14 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import numpy as np
 from calibrating import answer, at_second_question, errors_left
+from cell import REAL, ROBOTS
 from mujoco_cell import Cell, Errors, direction
 from mujoco_lock_step import LockStep
 
 from blocks_planner.control.messages import Command
 from blocks_planner.control.settings import Settings
-from blocks_planner.motion.arm import Arm
 from blocks_planner.motion.profile import load_arm
 
-REAL = {key: Arm._field_defaults[key] for key in ("latency", "release_height")}
 PATIENCE = 600
 
 
@@ -44,10 +43,12 @@ def over_ros(twin, options, seed):
 
     from blocks_planner.episode.calibration_file import stored_calibration
 
-    with cell({"joint_states": "acme/encoders"}, options.arm, **REAL) as acme:
+    robot = ROBOTS[options.robot]
+    with cell({"joint_states": "acme/encoders"}, robot.arm, **REAL, **robot.limits) as acme:
         acme.launch(speed=options.speed)
-        robot = {"awkward": False, "seed": seed, **twin.errors._asdict()}
-        acme.start_robot("start: [[A]]\ngoal: ontable(A)", **robot)
+        driver = {"awkward": False, "effort": robot.effort, "seed": seed}
+        driver |= twin.errors._asdict() | robot.tuning._asdict()
+        acme.start_robot("start: [[A]]\ngoal: ontable(A)", **driver)
         acme.ros.until(lambda: len(acme.ros.operator._reports) == 4)
         answer(process := at_second_question(acme), "")
         acme.ros.until(lambda: process.poll() is not None, PATIENCE)
@@ -59,7 +60,12 @@ def play(options, seed):
     rng = np.random.default_rng(seed)
     offset, height = (0.1 * direction(rng)).tolist(), float(rng.choice((-0.008, 0.008)))
     errors = Errors(offset, 10.0, height, 0.5, noise=0.002, latency=options.latency)
-    cell = Cell(load_arm(options.arm)._replace(**REAL), [["A"]], errors, seed)
+    robot = ROBOTS[options.robot]
+    arm, errors = (
+        load_arm(robot.arm)._replace(**REAL, **robot.limits),
+        errors._replace(**robot.errors),
+    )
+    cell = Cell(arm, [["A"]], errors, seed, effort=robot.effort, tuning=robot.tuning)
     found, truth = (in_lock_step if options.lock_step else over_ros)(cell, options, seed)
     if isinstance(found, str):
         return f"seed {seed:3}  FAILED: {found}"
@@ -75,7 +81,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--jobs", type=int, default=1, help="runs side by side")
-    parser.add_argument("--arm", choices=("default", "panda"), default="default")
+    parser.add_argument("--robot", choices=ROBOTS, default="default", help="as in cell.py")
     parser.add_argument("--speed", type=float, default=1.0)
     parser.add_argument("--latency", type=float, default=0.0)
     parser.add_argument("--lock-step", action="store_true", help="one process, without ROS")

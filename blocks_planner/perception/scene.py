@@ -193,6 +193,7 @@ def ground(
     atoms, askew = set(), set()
     # From the bottom up, since what stands on an implausible block is implausible too.
     for name, box in sorted(boxes.items(), key=lambda item: item[1].pose.position[2]):
+        doubtful = [lower for lower in below[name] if lower in implausible.keys() - unseen]
         lowers = below[name] = [lower for lower in below[name] if lower not in implausible]
         flat, near = slabs.get(name), GAP * min(box.size)
         gap = flat.bottom if flat else box.pose.position[2] - half_height(box)
@@ -202,6 +203,8 @@ def ground(
             implausible[name] = f"{name} is seen below the table top"
         elif gap > near and not lowers:
             implausible[name] = f"{name} is seen floating {gap:.3f} m above the table"
+        elif doubtful and not lowers:
+            implausible[name] = f"{name} is seen on {doubtful[0]}, and {implausible[doubtful[0]]}"
         elif flat and gap < near:
             atoms.add(Atom("ontable", (name,)))
             atoms.update(Atom("on", (name, p)) for p, place in places.items() if is_at(flat, place))

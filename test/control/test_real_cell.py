@@ -23,6 +23,11 @@ from blocks_planner.sim.controller import Servo
 
 TWO = "start: [[A], [B]]\ngoal: on(A, B)\nposes: {A: [0.42, -0.1], B: [0.42, 0.1]}\nfaults: "
 
+DISCS = (
+    "start: [[A, B]]\ngoal: ontable(B)\n"
+    "sizes: {A: [0.05, 0.05, 0.025], B: [0.03, 0.03, 0.025]}\nfaults: "
+)
+
 
 def seeing(change):
     """A wire on which the camera reports ``change(name, x, y, z)``; None hides the block."""
@@ -265,10 +270,13 @@ def test_a_block_among_others_is_found_by_touch_whichever_way_the_camera_is_off(
 
 
 def test_fingers_that_closed_on_the_wider_block_below_try_higher_up():
-    scenario = (
-        "start: [[A, B]]\ngoal: ontable(B)\nfaults: {latency: 0.03}\n"
-        "sizes: {A: [0.05, 0.05, 0.025], B: [0.03, 0.03, 0.025]}"
+    episode = Played(
+        DISCS + "{table_height: 0.012}", wire=seeing(lambda _, x, y, z: (x, y, z - 0.019))
     )
-    episode = Played(scenario, wire=seeing(lambda _, x, y, z: (x, y, z - 0.019)))
     assert (episode.run().status, episode.report().incidents) == ("goal_reached", ())
     assert len({o.step_id for o in episode.of(Outcome) if o.cause == "missed"}) == 1
+
+
+def test_a_block_on_one_that_is_seen_below_the_table_is_not_taken_to_be_on_the_table():
+    report = Played(DISCS + "{}", wire=seeing(lambda _, x, y, z: (x, y, z - 0.019))).run()
+    assert report.status == "bad_perception" and "A is seen below the table" in report.reason

@@ -150,7 +150,7 @@ def test_a_creep_that_lost_its_joint_states_does_not_sink_under_its_brakes():
         return [] if isinstance(message, Joints) and 3.0 < episode.time < 5.0 else None
 
     episode = Played(FAR + "faults: {sag: 0.001}\n", wire=wire)
-    simulator, chain = episode.wait(3.3).simulator, episode.party(Executor).belief.chain
+    chain = episode.wait(3.3).party(Executor).belief.chain
     path = [episode.wait(0.05).simulator.world.joints()[:-1] for _ in range(45)]
     heights = chain.tool(path)[:, 2, 3]
     assert heights[0] - heights.min() < 0.004

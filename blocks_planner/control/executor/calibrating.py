@@ -78,7 +78,8 @@ class Calibrator:
     def run(self) -> Procedure[CellLearner]:
         """Raises ``Failure`` unless the belief has taken a good fit. That learner goes on."""
         belief, planner = self._belief, self._planner
-        if self._hand.block is None or not belief.gripping():
+        # The camera cannot be asked yet: it may see the block anywhere.
+        if not (belief.gripping() and (self._hand.block or self._hand.fingers.pressing)):
             raise Failure(Cause.MISSED, "the fingers hold no block")
         self._identify(belief.now - GLANCE)
         self._hand.rename(UNKNOWN)

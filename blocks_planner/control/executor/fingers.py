@@ -37,6 +37,12 @@ class Fingers:
         opening = before < belief.width < width and belief.now < sent + self._allowance(width)
         return width if opening else belief.width
 
+    @property
+    def pressing(self) -> bool:
+        """Whether something keeps the fingers from closing as far as they were told."""
+        width, sent, _ = self._aimed
+        return sent > -math.inf and self._belief.width > width + self._gripper.tolerance
+
     def aim(self, width: float, share: float = 1.0) -> None:
         """Start the fingers towards ``width``, at that ``share`` of their speed."""
         belief, gripper = self._belief, self._gripper

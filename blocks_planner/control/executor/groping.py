@@ -7,6 +7,7 @@ try is made where most of the remaining errors would let the fingers take the bl
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blocks_planner.control.machine import Procedure
 from blocks_planner.motion.collision import Collider
@@ -51,7 +52,9 @@ class Groping:
         return self.guess - before
 
 
-def _lands(world: Collider, tool: Array, width: float, errors: Array) -> Procedure[Array]:
+def _lands(
+    world: Collider, tool: Array, width: float, errors: Array
+) -> Procedure[NDArray[np.bool_]]:
     """For each of the blocks' ``errors``, whether a hand at ``tool`` would be inside one."""
     landing = np.zeros(len(errors), bool)
     for box in map(world.box, world.poses):
