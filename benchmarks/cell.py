@@ -44,6 +44,16 @@ ROWS = {
     "camera": lambda rng: Errors(camera_offset=(0.010 * direction(rng)).tolist()),
     "table": lambda rng: Errors(table_height=0.012 * sign(rng)),
     "cubes": lambda rng: Errors(oversize=0.001),
+    "lab": lambda rng: Errors(
+        camera_offset=(0.010 * direction(rng)).tolist(),
+        camera_turn=math.degrees(0.02),
+        table_height=0.008,
+        table_slope=math.degrees(0.005),
+        noise=0.001,
+        latency=0.1,
+        size_tolerance=0.0005,
+        drop=0.2,
+    ),
     "all": lambda rng: Errors(
         camera_offset=(0.006 * direction(rng, 2) + (0, 0, 0.003 * sign(rng))).tolist(),
         camera_turn=1.0,

@@ -201,10 +201,13 @@ class Brake:
                 return None
             if order.stop.blind:  # A joint under load gives way with each.
                 return None if self.state is State.BLIND and self._told_enough() else order.stop
-        elif belief.measured > max(self._shown, self._progress.advanced + LONGEST_STILL):
+        elif not self._progress.started or self._stands():
             return None  # A joint under load gives way with each command, so none is sent in vain.
         since, rate = self._rate * (belief.now - order.sent), self._rate
         return self._planner.rest_of(order.stop, since, rate, self._braked_states(order))
+
+    def _stands(self) -> bool:
+        return self._belief.measured > max(self._shown, self._progress.advanced + LONGEST_STILL)
 
     def _adopt(self, stop: Stop | None) -> Stop | None:
         """Make ``stop`` the one to repeat."""

@@ -71,7 +71,7 @@ def forecast(belief: WorldModel, progress: Progress, rate: float) -> Forecast:
         times[0] = min(times[0], max(rate * (since - delay.usual), progress.time))
         if not progress.started:
             unlikely.append(state(progress.time, 0.0))
-        if since - age < LATE_START + delay.latest:
+        if progress.started or since - age < LATE_START + delay.latest:
             way = min(latest - progress.time, full * max(leads))
             for share in (1.0,) if known or belief.fresh else SLIDER:
                 unlikely.append(state(progress.time + share * way, share * full))
