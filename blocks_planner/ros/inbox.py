@@ -13,7 +13,7 @@ from rclpy.node import Node
 from rclpy.subscription import Subscription
 from rosgraph_msgs.msg import Clock
 
-from blocks_planner.ros.topics import Topic
+from blocks_planner.ros.topics import Topic, sensed
 
 
 class _Gate(ReentrantCallbackGroup):
@@ -35,9 +35,7 @@ class Inbox:
         self._sensors: list[tuple[Subscription, Callable[[Any], None]]] = []
         self._clocks = [sub for sub in node.subscriptions if sub.msg_type is Clock]
         for subscription in self._clocks:
-            # Fast DDS wakes a wait on a subscription's events for its unread data too.
-            for entity in (subscription, *subscription.event_handlers):
-                entity.callback_group = _Gate(shut=True)
+            _mute(subscription)
 
     def now(self) -> float:
         """Seconds on the node's clock, after taking in any ``/clock`` messages that wait."""
@@ -83,6 +81,19 @@ def subscribe_to_latest(
 
     subscription = node.create_subscription(kind, name, arrive, qos, callback_group=group)
     return subscription
+
+
+def subscribe_on_demand(node: Node, kind: type, name: str) -> Callable[[], Any]:
+    """A function that gives the latest message, if one is new. None of them wakes the node."""
+    subscription = node.create_subscription(kind, name, lambda _: None, sensed(1))
+    _mute(subscription)
+    return lambda: next(_queued(subscription), None)
+
+
+def _mute(subscription: Subscription) -> None:
+    # Fast DDS wakes a wait on a subscription's events for its unread data too.
+    for entity in (subscription, *subscription.event_handlers):
+        entity.callback_group = _Gate(shut=True)
 
 
 def _queued(subscription: Subscription) -> Iterator[Any]:
