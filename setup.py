@@ -17,7 +17,12 @@ KERNELS = [
         ".".join(path.with_suffix("").parts),
         [str(path)],
         language="c++",
-        extra_compile_args=["-O2", "-g0", "-ffp-contract=off"],
+        # The loops over pixels gain from being unrolled.
+        extra_compile_args=[
+            "-O3" if "perception" in path.parts else "-O2",
+            "-g0",
+            "-ffp-contract=off",
+        ],
     )
     for path in sorted(Path(NAME).rglob("*.py"))
     if path.with_suffix(".pxd").exists()

@@ -68,7 +68,7 @@ class Sample:
         slack, left = (SLACK, ROUGH_STEPS) if rough else (1.0, STEPS)
         while True:
             for k in range(42):
-                system[k] = 0.0
+                system[k] = HUGE if k % 8 == 0 and not free >> k // 8 & 1 else 0.0
             cost = self._cost(pose, edges, slack, 3 if slack > 1 else 1, system)
             left -= 1
             if _solve(system, free, width, step) < SETTLED * cost or left == 0:
@@ -85,7 +85,7 @@ class Sample:
         """
         local = cython.declare(cython.double[384])  # x, y and z of under 2 × GLANCE points
         eye = cython.declare(cython.double[3])
-        ray = cython.declare(cython.double[3])
+        ray = cython.declare(cython.double[3], [0.0, 0.0, 0.0])
         sign = cython.declare(cython.double[3])
         tip = cython.declare(cython.double[3])
         trial = cython.declare(cython.double[12])
@@ -285,7 +285,8 @@ def _miss_round(eye, ray, half, normal, point):
 def _add(normal, point, error, sigma, limit, system):
     """The cost of a surface at ``point`` that should be ``error`` further along its ``normal``.
 
-    Unless it is null, ``system`` gains the upper half of the normal equations.
+    Unless it is null, ``system`` gains the upper half of the normal equations, but for the rows of
+    what is held fixed, whose diagonal is ``HUGE``.
     """
     row = cython.declare(cython.double[7])
     soft = limit * limit / (limit * limit * sigma * sigma + error * error)
@@ -297,7 +298,7 @@ def _add(normal, point, error, sigma, limit, system):
             row[i + 3] -= point[(i + 2) % 3] * normal[(i + 1) % 3]
         row[6] = error
         for i in range(6):
-            if row[i]:
+            if row[i] and system[8 * i] < HUGE:
                 for j in range(i, 7):
                     system[7 * i + j] += weight * row[i] * row[j]
     return error * error * soft
@@ -307,8 +308,6 @@ def _solve(system, free, width, step):
     """The damped ``step``, by elimination, and the cost that it promises to save."""
     for i in range(6):
         system[8 * i] += DAMPING / (width * width) if i < 3 else DAMPING
-        if not free >> i & 1:
-            system[8 * i] = HUGE
     gain = 0.0
     for i in range(6):
         gain += system[7 * i + 6] * system[7 * i + 6] / system[8 * i]

@@ -22,6 +22,8 @@ _UNAMBIGUOUS = math.cos(math.radians(45) / 2)
 """The ``closeness`` from which no other naming of a cube's axes can be nearer."""
 _TIE_BREAK = 1e-6
 """The weight of x among the four namings with the same face up; too small to change the face."""
+_CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).reshape(3, 9)
+"""Makes of a vector the matrix of its cross product, since ``np.cross`` is slow."""
 _PARALLEL = 1e-3
 """The sine below which two edges are parallel, and their cross product is only noise."""
 _GRAZING = 1e-12
@@ -198,7 +200,7 @@ def radius(edges: Vector) -> float:
 def penetration(a: Box, b: Box) -> float:
     """How deeply two boxes overlap, by the separating axis theorem. Negative if they are apart."""
     first, second = rotation(a.pose.orientation).T, rotation(b.pose.orientation).T
-    edges = np.cross(first[:, None], second[None]).reshape(9, 3)
+    edges = (second @ (first @ _CROSS).reshape(3, 3, 3)).reshape(9, 3)
     lengths = np.linalg.norm(edges, axis=1, keepdims=True)
     apart = lengths[:, 0] > _PARALLEL
     faces = np.vstack([first, second])

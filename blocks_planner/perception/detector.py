@@ -135,7 +135,7 @@ class Detector:
             pose, edges = box.box
             return Box(moved(table, pose), edges)
 
-        finder = Finder(frame, roster.wanted)
+        finder = Finder(frame, roster.wanted, roster.sought)
         self._sightings = finder.find(self._sightings, bool(roster.missing(self.detections)))
         named = roster.name(frame, self._sightings, self._bearers)
         self.detections = {

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from blocks_planner.perception.alignment import Sample
 from blocks_planner.perception.census import Census
@@ -115,10 +116,11 @@ class Sighting:
 
 
 class Finder:
-    """Looks in ``frame`` for the blocks that are ``wanted`` of each colour."""
+    """Looks in ``frame`` for the blocks that are ``wanted`` of each colour, of all ``sought``."""
 
-    def __init__(self, frame: Frame, wanted: Callable[[Vector], Wanted]) -> None:
+    def __init__(self, frame: Frame, wanted: Callable[[Vector], Wanted], sought: Wanted) -> None:
         self._frame, self._wanted = frame, wanted
+        self._smallest = min(_least(way, expected) for way, expected in sought.items())
         self._found: list[Sighting] = []
 
     def find(self, before: Sequence[Sighting], everywhere: bool) -> list[Sighting]:
@@ -148,35 +150,47 @@ class Finder:
     def _explain(self, segment: Segment, several: bool) -> bool:
         """Take one block after another out of it. Returns whether an expected one may be left."""
         frame, wanted = self._frame, None
+        fitted: dict[bytes, tuple[Sample, list[Fit]]] = {}
         while len(pixels := frame.free(segment.pixels)) >= LEAST_PIXELS:
+            if (area := len(pixels) * frame.pitch(pixels) ** 2) <= self._smallest:
+                break
             wanted = self._wanted(frame.colour(pixels)) if wanted is None else wanted
-            area = len(pixels) * frame.pitch(pixels) ** 2
             lyings = [way for way, expected in wanted.items() if area > _least(way, expected)]
-            samples = self._samples(pixels, lyings, several, any(wanted.values())) if lyings else ()
-            tries = [(sample, best_fits(sample, lyings, tumbled)) for sample, tumbled in samples]
+            parts = (
+                self._parts(segment, pixels, lyings, several, any(wanted.values()))
+                if lyings
+                else ()
+            )
+            tries = []
+            for part, tumbled in parts:
+                # Taking a block from one corner leaves the others as they were.
+                if (key := part.tobytes()) not in fitted:
+                    sample = frame.sample(part)
+                    fitted[key] = sample, best_fits(sample, lyings, tumbled)
+                tries.append(fitted[key])
             # The block at a true corner has most of its outline, and so goes first.
             tries.sort(key=lambda each: -each[1][0].traced if each[1] else 0.0)
             if not any(self._accept(segment, *each, wanted) for each in tries):
                 return bool(tries) and any(wanted.values())
         return False
 
-    def _samples(
-        self, pixels: Pixels, lyings: list[Lying], several: bool, expected: bool
-    ) -> Iterator[tuple[Sample, bool]]:
-        """All of the pixels, if they could be one block, or else the parts about their corners.
+    def _parts(
+        self, segment: Segment, pixels: Pixels, lyings: list[Lying], several: bool, expected: bool
+    ) -> Iterator[tuple[Pixels, bool]]:
+        """All of its free ``pixels``, if they could be one block, or else those about each corner.
 
         Each comes with whether to try tumbled boxes: only an expected block may be in the air.
         """
         frame, reach = self._frame, max(2 * way.radius for way in lyings)
-        rough = frame.points(pixels[:: len(pixels) // 200 + 1])
+        # With a power of two, the same pixels stay the corners while the segment shrinks.
+        some = frame.free(segment.pixels[:: 2 ** (len(pixels) // 256).bit_length()])
+        rough = frame.points(some if len(some) else pixels)
         if math.hypot(*np.ptp(rough, axis=0)) < COMPACT * reach + 2 * frame.margin:
-            yield frame.sample(pixels), expected or rough[:, 2].min() < reach
+            yield pixels, expected or rough[:, 2].min() < reach
         elif several:
-            points = frame.points(pixels)
-            for corner in dict.fromkeys((rough @ CORNERS.T).argmax(axis=0)):
-                offsets = points - rough[corner]
-                near = np.einsum("ij,ij->i", offsets, offsets) < reach**2
-                yield frame.sample(pixels[near]), False
+            corners = rough[list(dict.fromkeys((rough @ CORNERS.T).argmax(axis=0)))]
+            for near in cdist(corners, frame.points(pixels), "sqeuclidean") < reach**2:
+                yield pixels[near], False
 
     def _accept(self, segment: Segment, sample: Sample, fits: list[Fit], wanted: Wanted) -> bool:
         """Take the pixels of the best fit that the images allow, if it is firm and has no rival."""

@@ -24,6 +24,8 @@ EMPTY = 0.2
 """A place is empty if the camera sees through this share of it."""
 AS_GOOD = 0.05
 """It is as good as a fit if at most this share more of it is seen through, or left unexplained."""
+LOOSE = (1.0, 1.0, 0.4)
+"""What a distance counts along each axis: a fit has the bias of the depth, and a place has not."""
 SCREENED = 0.8
 """Blocks hide a place if this share of it shows either itself or them."""
 
@@ -49,7 +51,7 @@ def recall(
     suits: Callable[[str, Cuboid, Vector], bool],
 ) -> Recall:
     """``suits`` says whether a box of some colour may be the block of that name."""
-    gaps = distances([box.position for box in places.values()], [s.box for s in sightings])
+    gaps = distances([box.position for box in places.values()], [s.box for s in sightings], LOOSE)
     same, found = gaps < frame.margin, Recall(list(sightings), [], set(), [], {})
     lost: dict[str, Census] = {}
     for (name, box), row in zip(places.items(), same, strict=True):
@@ -78,8 +80,8 @@ def recall(
     for name, census in lost.items():
         box = places[name]
         colour = glimpses.get(name) or paint_shown(frame, box, census)
-        vacant = not any(box.overlaps(sighting.box) for sighting in found.sightings)
-        if colour and vacant and suits(name, box, colour):
+        rivals = (sighting.box for sighting in found.sightings)
+        if colour and suits(name, box, colour) and not any(map(box.overlaps, rivals)):
             found.glimpsed.append((box, colour))
             continue
         found.unseen.append(box)
@@ -120,7 +122,9 @@ def _is_explained(stray: Sighting, places: Sequence[Census], others: Sequence[Si
     return max(int(left), _through(nearest) - _through(own)) <= AS_GOOD * nearest.area
 
 
-def distances(positions: Sequence[Vector | None], boxes: Sequence[Cuboid]) -> Array:
+def distances(
+    positions: Sequence[Vector | None], boxes: Sequence[Cuboid], weights: Vector = (1, 1, 1)
+) -> Array:
     """From each position, which is infinitely far if it is None, to each box."""
     points = np.reshape([position or (math.inf,) * 3 for position in positions], (-1, 3))
-    return cdist(points, np.reshape([box.position for box in boxes], (-1, 3)))
+    return cdist(points * weights, np.reshape([box.position for box in boxes], (-1, 3)) * weights)

@@ -70,6 +70,11 @@ class Roster:
     ) -> None:
         self._given = {name: Entry(solids[name], colours[name], True) for name in colours}
         self._colours, self._kinds, self.entries = colours, kinds, dict(self._given)
+        sizes = dict.fromkeys(kinds, False) | dict.fromkeys(solids.values(), True)
+        self.sought: Wanted = {
+            way: given for solid, given in sizes.items() for way in lyings(solid)
+        }
+        """All that may be wanted of some colour."""
         self.hidden: dict[str, Cuboid] = {}
         """The places of those that the last frame did not show, since blocks hide them."""
         self.held: str | None = None

@@ -23,12 +23,15 @@ cpdef int grow(
     int[::1] ends,
 ) noexcept
 
-@cython.locals(row=int, column=int, pixel=int, raised=bint)
+@cython.locals(
+    row=int, pixel=Py_ssize_t, raised=bint, low=int, high=int, x=float, y=float, z=float,
+    farthest=float, rise=float,
+)
 cpdef void mark_raised(
     const float[:, ::1] depth,
     const float[:, ::1] slopes,
     const double[::1] up,
-    double lowest,
+    float lowest,
     const unsigned char[::1] taken,
     int[::1] labels,
 ) noexcept

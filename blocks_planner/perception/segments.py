@@ -20,13 +20,22 @@ DARK = cython.declare(cython.double, 30)  # levels below which a ratio of bright
 
 def mark_raised(depth, slopes, up, lowest, taken, labels):
     """Label the free pixels that are over ``lowest`` along ``up``, in the camera's frame."""
-    labels[:] = LOW
-    for row in range(1, depth.shape[0] - 1):
-        for column in range(1, depth.shape[1] - 1):
-            pixel = row * depth.shape[1] + column
-            rise = slopes[pixel, 0] * up[0] + slopes[pixel, 1] * up[1] + up[2]
-            raised = 0 < depth[row, column] < FARTHEST and depth[row, column] * rise > lowest
-            labels[pixel] = RAISED if raised and not taken[pixel] else LOW
+    height, width, flat = depth.shape[0], depth.shape[1], cython.address(depth[0, 0])
+    x, y, z, farthest, low, high = up[0], up[1], up[2], FARTHEST, LOW, RAISED
+    lean, used, out = (
+        cython.address(slopes[0, 0]),
+        cython.address(taken[0]),
+        cython.address(labels[0]),
+    )
+    for pixel in range(height * width):
+        # Without a branch, several pixels are taken at once.
+        rise = flat[pixel] * (lean[2 * pixel] * x + lean[2 * pixel + 1] * y + z)
+        raised = (flat[pixel] > 0) & (flat[pixel] < farthest) & (rise > lowest) & (used[pixel] == 0)
+        out[pixel] = high if raised else low
+    labels[:width] = LOW
+    labels[(height - 1) * width :] = LOW
+    for row in range(height):
+        labels[row * width] = labels[(row + 1) * width - 1] = LOW
 
 
 def grow(depth, colour, sources, by_colour, step, least, seeds, shift, labels, pixels, ends):
