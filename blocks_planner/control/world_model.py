@@ -256,7 +256,7 @@ class WorldModel:
         if len(recent) == len(self._trail):
             return False
         recent.append(self._trail[-len(recent) - 1][1])
-        return bool(np.ptp(recent, axis=0).max() < RESTING)
+        return all(max(joint) - min(joint) < RESTING for joint in zip(*recent, strict=True))
 
     def gripping(self) -> bool:
         """Whether the fingers are a block's width apart."""

@@ -271,8 +271,9 @@ class TrajectoryFollower:
         if progress.time > trajectory.duration - 3 * SAMPLE and left < ARRIVED:
             return True
         # Progress cannot be seen along a move that is no larger than the servos' own error.
-        error = min(ARRIVED + 2 * self.servos.play.max(), self._arm.goal_tolerance)
-        overdue = left < error and not progress.running()
+        overdue = not progress.running() and left < min(
+            ARRIVED + 2 * self.servos.play.max(), self._arm.goal_tolerance
+        )
         near = left < self._arm.goal_tolerance and progress.time > trajectory.duration / 2
         near = near and self.belief.measured > progress.advanced + HALTED
         return bool(near or overdue) and self.belief.resting()

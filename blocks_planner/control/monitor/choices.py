@@ -16,7 +16,7 @@ from blocks_planner.control.monitor.recovery import Recovery
 from blocks_planner.control.monitor.replanning import Replanner
 from blocks_planner.control.monitor.scene_observer import PARK, SceneObserver
 from blocks_planner.control.monitor.seating import Seating
-from blocks_planner.control.monitor.survey import Survey
+from blocks_planner.control.monitor.survey import Survey, is_survey
 from blocks_planner.domains.motions import Layout
 from blocks_planner.domains.robot_domain import Objective
 from blocks_planner.errors import InputError
@@ -150,6 +150,8 @@ class Chooser:
             self.seating.moved(call)
             self._facts.moved(call)
         self._survey.note(call, outcome)
+        if is_survey(call) and not progress.mishap:
+            progress.mishap = f"{call.block} was moved to measure the camera's error"
         if self._repairs and self._domain.name:
             self._loans.note(call, choice.position is not None, outcome, scene)
         if outcome.remedy is not None:

@@ -132,10 +132,9 @@ class Executive:
         alarm = None
         if world.settings.strategy.watchful:
             still_next, memory = chooser.still_next(choice), link.memory
-            alarm = StepMonitor(world, still_next, lambda: memory.revisions, link.loose_fingers)
+            alarm = StepMonitor(world, still_next, lambda: memory.revisions)
         outcome = yield from link.finish(alarm)
         if outcome.cause == Cause.STOPPED and link.holding and outcome.reason.endswith(SLIPPED):
-            link.loose_fingers = True
             outcome = replace(outcome, reason=f"the fingers gave a little, but kept {link.holding}")
         if outcome.remedy is not None and outcome.phase == "approach":
             self.motions -= 1  # It was declined, so an operator's step goes to the remedy.

@@ -55,8 +55,6 @@ class ExecutorClient:
         self.memory = belief.domain.memory()
         self.unchecked_start = False
         """Whether the problem's start has yet to be compared with the scene."""
-        self.loose_fingers = False
-        """Whether the fingers have seemed to drop a block that they still held."""
         self.speed: float | None = None
         """The share of the limits that the operator has set."""
         self._awaited: int | None = None

@@ -6,10 +6,6 @@ from collections.abc import Callable
 from blocks_planner.control.messages import SLIPPED, Outcome
 from blocks_planner.control.world_model import WorldModel
 
-LOOSENED = 0.25
-"""The share of the gripper's tolerance by which the fingers may open at once during a carry."""
-SWAY = 0.3
-"""The share of their speed at which fingers may give, as the block shifts between them."""
 FIRST_GRIP, SLACK = 0.3, 0.01
 """Seconds in which the fingers must show a grip, and for which they may then fail to."""
 SIGHTINGS_AWAY = 2
@@ -19,10 +15,9 @@ class StepMonitor:
     """Gives a reason to stop the arm, or nothing.
 
     On the way to a block, that is a change after which the step is not ``still_next``. During the
-    carry it is a drop. The fingers tell of that soonest, by opening or by closing on nothing.
-    Failing that, two sightings in a row away from the tool do: one could be a jump, and no
-    sighting says nothing. A change of the facts, which ``revisions`` counts, matters throughout.
-    ``loose_fingers`` have opened a little before with no drop, so that alone is no alarm.
+    carry it is a drop. The fingers tell of that soonest, by closing on nothing. Failing that, two
+    sightings in a row away from the tool do: one could be a jump, and no sighting says nothing.
+    A change of the facts, which ``revisions`` counts, matters throughout.
     """
 
     def __init__(
@@ -30,9 +25,7 @@ class StepMonitor:
         world: WorldModel,
         still_next: Callable[[bool], bool] | None,
         revisions: Callable[[], int],
-        loose_fingers: bool,
     ) -> None:
-        self._loosened = math.inf if loose_fingers else LOOSENED * world.arm.gripper.tolerance
         self._world, self._still_next, self._revisions = world, still_next, revisions
         self._changes, self._revised = world.tracker.changes, revisions()
         self._start_carry()
@@ -55,22 +48,14 @@ class StepMonitor:
         return ""
 
     def _start_carry(self) -> None:
-        self._lifted = self._judged = self._slack_since = self._grip = self._first_grip = math.inf
-        self._gripped, self._away, self._felt = False, 0, 0.0
+        self._lifted = self._judged = self._slack_since = math.inf
+        self._gripped, self._away = False, 0
 
     def _dropped(self, block: str) -> str:
         world, slipped = self._world, f"{block} {SLIPPED}"
         if self._lifted > world.now:
             self._lifted = self._judged = world.now
-        if self._gripped and world.width > self._grip + self._loosened:
-            return slipped
         if world.gripping():
-            sway = SWAY * world.arm.gripper.speed * (world.width_measured - self._felt)
-            if not self._gripped:
-                self._grip = self._first_grip = world.width
-            # Fingers that have sunk into the block may spring back at any speed.
-            self._grip = max(self._first_grip, min(self._grip + sway, world.width))
-            self._felt = world.width_measured
             self._gripped, self._slack_since = True, math.inf
         elif self._gripped or world.now - self._lifted > FIRST_GRIP + world.arm.latency:
             self._slack_since = min(self._slack_since, world.now)

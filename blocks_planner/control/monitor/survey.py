@@ -61,7 +61,7 @@ class Survey:
         """Take in how any call has ended."""
         if not outcome.blind:
             self._tried, self._made = Counter(), 0
-        elif call == set_aside(call.block or "", WHY) and outcome.cause in TELLING:
+        elif is_survey(call) and outcome.cause in TELLING:
             self._tried[call.block] += 1
             self._made += outcome.state == "done"
 
@@ -76,6 +76,11 @@ class Survey:
         )
         poses = {name: moved(correction, pose) for name, pose in reported.items()}
         return Layout.of(ground(poses, scene.size, sizes=scene.sizes, places=scene.places))
+
+
+def is_survey(call: SkillCall) -> bool:
+    """Whether ``call`` is such a move."""
+    return call == set_aside(call.block or "", WHY)
 
 
 def _room(scene: Scene, block: str) -> float:
