@@ -48,6 +48,10 @@ ROOMY, SNUG = 4 * TIGHT, 1.5 * TIGHT
 """Metres around the hand at a block: preferred, and the least that leaves a path some slack."""
 SAG = 0.0015
 """Metres above its seat at which a heavy block is let go, since one edge may hang that low."""
+HARMLESS_FALL = 0.004
+"""Metres from which a block may be let go above its seat."""
+SLAB = (0.6, 0.6, 0.2)
+"""A piece of table that is larger than any hand."""
 HEAP = 1.8
 """Block widths from the tool within which a block may touch the held one, corner to corner."""
 PARKED, PARK_HEIGHT = 2 * WIDE, 2
@@ -300,6 +304,17 @@ class PickPlacePlanner:
                 others.append(grasp)
         yield from others
 
+    def _off_table(self, tool: Array, width: float) -> float:
+        """How much higher a block is let go, if it was gripped so low that the fingers need it."""
+        lacking = 2 * TIGHT - self._above(0.0, tool, width, 2 * TIGHT)
+        return lacking if lacking < HARMLESS_FALL else 0.0
+
+    def _above(self, height: float, tool: Array, width: float, within: float) -> float:
+        """Metres from the hand at ``tool`` down to that ``height``, or ``within`` if less."""
+        x, y = tool[:2, 3].tolist()
+        table = Box(Pose((x, y, height - SLAB[2] / 2)), SLAB)
+        return self.world.hand_gap(tool, width, table, within)
+
     def _releases(
         self, scene: Scene, q: Array, hold: Hold, to: Destination, obstacles: list[str]
     ) -> Iterator[GraspConfiguration]:
@@ -312,4 +327,5 @@ class PickPlacePlanner:
             frames = place_frames(pose, hold, edges)
             # The held block is checked on the way down, where it may touch its seat.
             if len(frames):
+                frames[:, 2, 3] += self._off_table(frames[0], hold.width)
                 yield from self.configurations(others, frames, 0.0, q, obstacles, widths)

@@ -15,7 +15,7 @@ from blocks_planner.motion.paths import TIGHT, WIDE, Leg
 from blocks_planner.motion.pick_place import ROOMY, Blocked, GraspConfiguration, PickPlacePlanner
 from blocks_planner.motion.workspace import DOWN
 from blocks_planner.perception.cube import Array, about_z, half_height, transform
-from blocks_planner.perception.pose import Box, Pose
+from blocks_planner.perception.pose import Pose
 from blocks_planner.perception.scene import Scene
 
 OPENINGS = 3
@@ -24,8 +24,8 @@ TWISTED = math.cos(math.radians(85))
 """The cosine of the least turn of the hand that shows the camera's error across the fingers."""
 GROWTH_STEP = 0.005
 """Metres to which the growth of blocks is rounded up, so that few sizes need a model."""
-SUNKEN_TABLE = Box(Pose((0.0, 0.0, -0.2)), (0.6, 0.6, 0.2))
-"""Beneath the tool, and so low that no hand is inside it."""
+SUNKEN = -0.1
+"""The height of a table that is so low that no hand is inside it."""
 SIDES = (-1.0, 0.0, 1.0)
 """Where a block is shown: to the right of the region's middle, there, and to its left."""
 SHOWN_APART, SHOWN_ABOVE = 0.5, 2.5
@@ -143,10 +143,9 @@ class WaryPlanner(PickPlacePlanner):
 
     def lowest_point(self, q: Array, width: float) -> Array:
         """Beneath the tool, at the height of the hand's lowest point."""
-        tool, (below, size) = self.chain.tool(q)[0], SUNKEN_TABLE
-        (x, y, z), top = tool[:3, 3].tolist(), below.position[2] + size[2] / 2
-        table = Box(Pose((x, y, below.position[2])), size)
-        return np.array([x, y, top + self.world.hand_gap(tool, width, table, z - top)])
+        tool = self.chain.tool(q)[0]
+        x, y, z = tool[:3, 3].tolist()
+        return np.array([x, y, SUNKEN + self._above(SUNKEN, tool, width, z - SUNKEN)])
 
     def _releases(
         self, scene: Scene, q: Array, hold: Hold, to: Destination, obstacles: list[str]

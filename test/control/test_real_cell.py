@@ -280,3 +280,27 @@ def test_fingers_that_closed_on_the_wider_block_below_try_higher_up():
 def test_a_block_on_one_that_is_seen_below_the_table_is_not_taken_to_be_on_the_table():
     report = Played(DISCS + "{}", wire=seeing(lambda _, x, y, z: (x, y, z - 0.019))).run()
     assert report.status == "bad_perception" and "A is seen below the table" in report.reason
+
+
+@pytest.mark.parametrize("error", [0.017, -0.017])
+def test_the_table_is_found_under_flat_blocks_that_are_seen_far_off_it(error):
+    wire = seeing(lambda _, x, y, z: (x, y, z + error))
+    report = Played(DISCS + "{latency: 0.03}", wire=wire).run()
+    assert (report.status, report.incidents) == ("goal_reached", ())
+
+
+def test_a_block_is_not_shown_where_the_hand_could_not_go_on():
+    episode = Played(load_scenario("fence")._replace(faults=parse_scenario(TWO + lab()).faults))
+    episode.until(lambda: episode.of(Plan))
+    assert not [outcome for outcome in episode.of(Outcome) if outcome.cause]
+
+
+def test_a_block_that_is_seen_low_is_not_followed_down_onto_its_neighbours():
+    scenario = (
+        "start: [[A], [B], [C], [D]]\ngoal: on(A, B)\n"
+        "sizes: {C: [0.04, 0.04, 0.08], D: [0.04, 0.04, 0.08]}\n"
+        "poses: {A: [0.42, 0], B: [0.4, -0.2], C: [0.42, 0.06], D: [0.48, 0]}"
+    )
+    wire = seeing(lambda name, x, y, z: (x, y, z - 0.003 * (name == "A")))
+    report = Played(scenario, wire=wire).run()
+    assert (report.status, report.moves, report.incidents) == ("goal_reached", 1, ())

@@ -24,6 +24,7 @@ from blocks_planner.motion.collision import TABLE
 from blocks_planner.motion.destinations import Destination
 from blocks_planner.motion.grasps import Hold, hold_of, openings
 from blocks_planner.motion.paths import TIGHT, WIDE, Leg, direct
+from blocks_planner.motion.pick_place import HARMLESS_FALL
 from blocks_planner.motion.shaft import SAME_LEVEL, Shaft
 from blocks_planner.motion.wary import WaryPlanner
 from blocks_planner.perception.cube import Array, half_height
@@ -36,8 +37,6 @@ BACK_OFF = 0.015
 """Metres that the hand rises after it has met something."""
 LEAST_GRIP = 0.008
 """Metres by which the fingertips must reach below a block's top, however far off that is."""
-HARMLESS_FALL = 0.004
-"""Metres of doubt beyond which a held block is looked at above its seat, or else felt down."""
 CLEAR = 0.01
 """Metres by which the fingertips stop above a block that may have slipped onto its seat,
 and may be tumbling there."""
@@ -202,6 +201,8 @@ class Approach:
         legs, width, aim, near, end, zone, entry, snug = descent
         hold, soft = hand.hold if hand.block else None, follower.stray > PRECISE
         self.met, shaft = None, Shaft(planner.chain, legs[-1], near if hold else ())
+        if end < 0 and shaft.leg(legs[-1].path[-1], end).hit(planner.world, (width, width), hold):
+            end = 0.0  # The route was planned only so far, and a neighbour leaves no more room.
         if beside := zone_beside(planner.world, shaft, (width, hold), near, planner.doubt):
             zone = zone.joined(beside) if zone else beside
         crept = self._crept if self._crept is not None and shaft.passes(self._crept) else None

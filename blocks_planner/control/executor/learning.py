@@ -309,9 +309,11 @@ class CellLearner:
         new = [
             n for n, track in tracks.items() if n != held and self._levelled.get(n) != track.since
         ]
-        levels = dict(
-            filter(None, map(self._level_of, on_the_table(self._belief.tracker, new, held)))
-        )
+        if not new:
+            return
+        doubt = SIGMAS * math.hypot(self._spread.shift, self._spread.height)
+        low = on_the_table(self._belief.tracker, new, held, 0.0 if self._levels else doubt)
+        levels = dict(filter(None, map(self._level_of, low)))
         if levels and not self._sites and self._prior.residual is not None:
             # A camera that has been knocked since its calibration no longer sees the table right.
             if median(map(self.fit.surprise, levels.values())) > SURPRISING:

@@ -33,18 +33,25 @@ def sighting_of(belief: WorldModel, block: str, after: float) -> Sighting | None
     return Sighting(belief.reported(kept.mean(axis=0)), belief.tracker.noise / math.sqrt(len(kept)))
 
 
-def on_the_table(tracker: Tracker, blocks: Iterable[str], held: str | None) -> Iterator[str]:
-    """Those of ``blocks`` that are in view, level, low and on no other. The camera may be off."""
+def on_the_table(
+    tracker: Tracker, blocks: Iterable[str], held: str | None, doubt: float
+) -> Iterator[str]:
+    """Those of ``blocks`` that are in view, level, low and on no other.
+
+    The table may be seen ``doubt`` metres off, and is then likely to be under the lowest block.
+    """
+    boxes = [tracker.box(name) for name in tracker.tracks if name != held]
+    lowest = min((box.pose.position[2] - half_height(box) for box in boxes), default=0.0)
+    floors = (0.0, lowest) if abs(lowest) < doubt else (0.0,)
     for name in blocks:
         track, box = tracker.tracks[name], tracker.box(name)
         (x, y, z), half = box.pose.position, half_height(box)
         in_view = track.still and track.seen > tracker.stamp - IN_VIEW
-        low = abs(z - half) < OFF_TABLE * 2 * half
+        low = any(abs(z - half - floor) < OFF_TABLE * 2 * half for floor in floors)
         if in_view and low and tilt_and_yaw(box.pose.orientation)[0] < FLAT / 2:
-            others = (tracker.box(other) for other in tracker.tracks if other != held)
             if not any(
                 pose.position[2] < z - half
                 and math.dist(pose.position[:2], (x, y)) < radius(box.size) + radius(edges)
-                for pose, edges in others
+                for pose, edges in boxes
             ):
                 yield name
