@@ -132,6 +132,10 @@ class WaryPlanner(PickPlacePlanner):
             ]
             goals, solved = self.chain.solve(np.array(frames))
             for goal in sorted(goals[solved], key=lambda goal: np.abs(goal - q).max()):
+                # Without room to turn, the hand might find no way on from there.
+                if obstacle := self.world.hit(goal, hold.width, self.size, hold):
+                    obstacles.append(obstacle)
+                    continue
                 with self.grown(self.growth):
                     route = routes.route(
                         self.world, q, goal, (hold.width,) * 2, hold, descend=False

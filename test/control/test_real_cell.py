@@ -304,3 +304,9 @@ def test_a_block_that_is_seen_low_is_not_followed_down_onto_its_neighbours():
     wire = seeing(lambda name, x, y, z: (x, y, z - 0.003 * (name == "A")))
     report = Played(scenario, wire=wire).run()
     assert (report.status, report.moves, report.incidents) == ("goal_reached", 1, ())
+
+
+def test_the_camera_is_not_measured_on_a_thin_block_if_there_is_a_thick_one():
+    episode = Played(TWO + lab() + "\nsizes: {A: [0.04, 0.04, 0.02]}")
+    episode.until(lambda: episode.orders and episode.orders[-1].block)
+    assert episode.orders[-1].block == "B"

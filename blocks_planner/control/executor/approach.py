@@ -37,6 +37,9 @@ BACK_OFF = 0.015
 """Metres that the hand rises after it has met something."""
 LEAST_GRIP = 0.008
 """Metres by which the fingertips must reach below a block's top, however far off that is."""
+MOST_SPARE = 0.008
+"""Nothing yields if the fingertips meet the table, so they allow for twice the doubt, up to these
+metres."""
 CLEAR = 0.01
 """Metres by which the fingertips stop above a block that may have slipped onto its seat,
 and may be tumbling there."""
@@ -117,7 +120,8 @@ class Approach:
         reach, spare = box.pose.position[2] + half_height(box) - tips, (width - across) / 2
         # The fingertips must keep off what the block stands on, and still get a grip. Where the
         # doubt allows only one, both are risked alike until a miss shows which went wrong.
-        lacking = unsure + TIGHT - (tips - box.pose.position[2] + half_height(box))
+        off_floor = max(unsure, min(2 * unsure, MOST_SPARE))
+        lacking = off_floor + TIGHT - (tips - box.pose.position[2] + half_height(box))
         gripping = min(reach - unsure - LEAST_GRIP, lacking)
         upwards = (1 + float(np.sign(self._hand.missed_by))) / 2
         rise = max(min(gripping + upwards * (lacking - gripping), reach - LEAST_GRIP), 0.0)

@@ -24,7 +24,7 @@ HARDER = 2.5
 """How many times as stiff a hard contact is taken to be."""
 NOTICING = 0.1
 """Seconds that it takes to tell a contact, and that a servo's damping counts for."""
-SLOWEST, FASTEST = 0.0015, 0.025
+SLOWEST, FASTEST = 0.001, 0.025
 """The bounds of a creeping speed, in metres a second."""
 RAMP = 0.1
 """Seconds in which the speed changes."""
@@ -74,16 +74,19 @@ def zone_beside(
 
     That is where the gap narrows. A hand that has passed a block's top goes on along its side.
     """
-    (width, hold), ignore = hand, {*aims, TABLE}
+    width, hold = hand
     levels = np.arange(0.0, shaft.height + STEP, STEP)[::-1]
     path, rub = shaft.at(levels), RUB if hold else 0.0
     zone = None
     for gap in doubt.sideways * np.array([1.0, 2 / 3, 1 / 3]):
-        if not world.hit(path, width, gap + rub, hold, ignore):
+        passed = {*aims, TABLE}
+        if not world.hit(path, width, gap + rub, hold, passed):
             break
-        hits = (world.hit(q, width, gap + rub, hold, ignore) for q in path)
-        level = float(next(z for z, hit in zip(levels, hits, strict=True) if hit))
-        zone = Zone(level + STEP - gap + doubt.height, level - gap - doubt.height).joined(zone)
+        for level, q in zip(levels.tolist(), path, strict=True):
+            if name := world.hit(q, width, gap + rub, hold, passed):
+                passed.add(name)
+                top = level - gap
+                zone = Zone(top + STEP + doubt.height, top - doubt.height).joined(zone)
     return zone
 
 

@@ -80,6 +80,9 @@ class GuardedMove:
             start = self._hold.width if self._hold else self._fingers.width
             go_on = partial(self._go_on, legs[number:], trajectory, (start, width))
             is_free = partial(self._is_free, leg, (start, start if width is None else width))
+            # The end of a descent starts where the arm has come to rest, and not where planned.
+            if leg.precise and not is_free(trajectory.positions):
+                return False
             if not (yield from self._follower.follow(trajectory, go_on, is_free)):
                 if width is not None and self._shaping:
                     yield from self._fingers.set_width(width)

@@ -142,7 +142,7 @@ class Manipulation:
             to = to._replace(origin=self._picked.origin)
         self._report(phase="carry", holding=to.block)
         if self.blind:
-            yield from self._show(to)
+            yield from self._show(to.block)
         for _ in range(REROUTES):
             scene = yield from self.settled(to.target)
             _require_seat(scene, to)
@@ -247,7 +247,7 @@ class Manipulation:
             _require_clear(scene, block)
         return scene
 
-    def _show(self, to: Destination) -> Procedure[None]:
+    def _show(self, block: str) -> Procedure[None]:
         """Measure the camera's error on the held block, if the camera can see that."""
         learner = self._approach.learner
         sides = SIDES if self.world.q[0] < self.world.chain.home[0] else SIDES[::-1]
@@ -256,11 +256,9 @@ class Manipulation:
             self.planner.doubt = learner.doubt()
             with suppress(Blocked):
                 legs = self.planner.show(scene, self.world.q, self.hand.hold, side)
-                # It goes there only if it can go on from there.
-                self.planner.place(scene, legs[-1].path[-1], self.hand.hold, to)
                 if not (
                     (yield from self._travel(legs, None))
-                    and (yield from learner.look_at_held(to.block))
+                    and (yield from learner.look_at_held(block))
                 ):
                     return
 

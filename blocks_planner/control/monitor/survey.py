@@ -84,7 +84,10 @@ def is_survey(call: SkillCall) -> bool:
 
 
 def _room(scene: Scene, block: str) -> float:
-    """Metres that fingers beside ``block`` have, along its roomier axis, to the nearest 5 mm."""
+    """Metres that fingers beside ``block`` have, along its roomier axis, to the nearest 5 mm.
+
+    A thin block leaves them little room above the table.
+    """
     box = scene.box(block)
     (x, y, z), floor = box.pose.position, box.pose.position[2] - half_height(box) / 2
     others = [scene.box(name) for name in scene.poses if name != block]
@@ -95,4 +98,4 @@ def _room(scene: Scene, block: str) -> float:
         fingers = [(x + dx, y + dy, z), (x - dx, y - dy, z)]
         gap = clearance(fingers, [*others, *scene.obstacles.values()]).min()
         rooms.append(min(gap, ENOUGH_ROOM) - max(half - scene.size / 2, 0.0))
-    return round(200 * max(rooms)) / 200
+    return round(200 * min(max(rooms), 3 * half_height(box))) / 200
