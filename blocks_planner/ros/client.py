@@ -15,8 +15,8 @@ from std_srvs.srv import Trigger
 
 from blocks_planner.control.messages import Goal, Message, Refusal, Speed, Status
 from blocks_planner.errors import InputError
-from blocks_planner.ros.executables import MACHINES
-from blocks_planner.ros.health import HARDWARE, PERIOD
+from blocks_planner.ros.executables import MACHINES, NODES
+from blocks_planner.ros.health import HARDWARE, PERIOD, REPORTS
 from blocks_planner.ros.process import in_namespace, signals, started
 from blocks_planner.ros.topics import LATCHED, LATCHED_HEARD, RELIABLE, standard_topics
 
@@ -39,7 +39,7 @@ class Operator:
         self._status: Status | None = None
         self._goals: Publisher | None = None
         self.follow(Status)
-        node.create_subscription(DiagnosticArray, "/diagnostics", self._diagnose, RELIABLE)
+        node.create_subscription(DiagnosticArray, REPORTS, self._diagnose, RELIABLE)
 
     @property
     def status(self) -> Status:
@@ -71,8 +71,17 @@ class Operator:
         return True
 
     def diagnose(self) -> None:
-        """Wait for a report from each of the three nodes."""
-        self.until(lambda: self._reports.keys() >= set(MACHINES), 1.5 * PERIOD)
+        """Wait for a report from the three machines, and from the package's other nodes that run.
+
+        Each reports at its own moment of the period, and may have been discovered only just now.
+        """
+
+        def awaited() -> set[str]:
+            own, ends = self.node.get_namespace(), self.node.get_publishers_info_by_topic(REPORTS)
+            running = {end.node_name for end in ends if end.node_namespace == own} & NODES.keys()
+            return (running | set(MACHINES)) - self._reports.keys()
+
+        self.until(lambda: not awaited(), 2.5 * PERIOD)
 
     def problems(self) -> list[str]:
         """What the nodes have last reported, each thing once."""

@@ -14,7 +14,7 @@ from blocks_planner.ros.topics import RELIABLE
 
 PERIOD, LINGER, GRACE = 1.0, 5.0, 3.0
 """Seconds between reports, for which a complaint stays in them, and for others to start up in."""
-HARDWARE = "blocks_planner"
+HARDWARE, REPORTS = "blocks_planner", "/diagnostics"
 
 
 class Problem(NamedTuple):
@@ -43,7 +43,7 @@ class Health:
         self._complaints: dict[str, tuple[float, Problem]] = {}
         self._logged: dict[str, tuple[float, str]] = {}
         self._time = 0
-        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", RELIABLE)
+        self._publisher = node.create_publisher(DiagnosticArray, REPORTS, RELIABLE)
         self._timer = every(node, PERIOD, self._report)
 
     def close(self) -> None:

@@ -2,15 +2,19 @@ import json
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
 pytest.importorskip("rclpy")
 
+from rclpy.node import Node
 from ros_harness import system
 
 from blocks_planner.control.messages import Poses, Status
 from blocks_planner.episode.recording import read_recording
+from blocks_planner.ros.executables import MACHINES
+from blocks_planner.ros.health import REPORTS, Health, every
 
 
 def has_heard_all(path):
@@ -54,3 +58,20 @@ def test_a_pause_on_standby_brakes_on_enter_and_on_ctrl_c():
                 assert process.wait(20) == 0
             finally:
                 process.kill()
+
+
+def test_status_waits_for_the_bridge_which_reports_after_the_machines():
+    with system() as ros:
+        nodes = [Node(name, namespace=ros.namespace) for name in (*MACHINES, "bridge_node")]
+        try:
+            *machines, bridge = map(Health, nodes)
+            ends = partial(ros.node.get_publishers_info_by_topic, REPORTS)
+            ros.until(lambda: len([e for e in ends() if e.node_namespace == ros.namespace]) == 4)
+            bridge.complain("gripper", "its controller is inactive")
+            every(ros.node, 0.05, lambda: [health._report() for health in machines])
+            every(ros.node, 0.8, bridge._report)
+            ros.operator.diagnose()
+            assert ros.operator.problems() == ["gripper: its controller is inactive"]
+        finally:
+            for node in nodes:
+                node.destroy_node()
