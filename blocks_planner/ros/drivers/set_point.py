@@ -17,17 +17,20 @@ from blocks_planner.control.executor.guard import ArmState
 from blocks_planner.control.executor.trajectory_follower import AT_ONCE
 from blocks_planner.control.messages import ArmCommand
 from blocks_planner.motion.trajectory import Trajectory
-from blocks_planner.ros.conversions import to_trajectory
+from blocks_planner.ros.conversions import seconds, to_trajectory
 from blocks_planner.ros.drivers.optional import interface
 from blocks_planner.ros.inbox import subscribe_on_demand
 
 STATE = "control_msgs/msg/JointTrajectoryControllerState"
-OFFSETS = np.linspace(-0.25, 0.25, 1001)
+OFFSETS, STEP = np.linspace(-0.25, 0.25, 1001, retstep=True)
 """Seconds into a stop at which the set point is looked for. A report may be 0.1 s old."""
 ON_PATH = 0.005
 """Radians from a stop's path beyond which the controller is playing something else."""
+PLAYING = 0.0002
+"""Radians from where a stop should have it within which the set point is playing that stop."""
 LEAST_SCALING = 0.5
-"""A stamp counts at full speed. Under a lower speed scaling it does more harm than good."""
+"""A stamp counts at full speed. Under a lower speed scaling, the set point is nearer to where it
+was reported, so the stop starts there on arrival."""
 STAY = 1.0
 """Seconds at rest that are added, since a controller rejects a trajectory that ends in the past."""
 
@@ -41,10 +44,13 @@ def joined(stop: ArmCommand, set_point: ArmState) -> ArmCommand | None:
     )
     path = Trajectory(np.append(times, times[-1] + STAY), *rows)
     before = np.outer(np.minimum(OFFSETS, 0.0), (set_point.velocity + path.velocities[0]) / 2)
-    misses = np.abs(path.at(OFFSETS)[0] + before - set_point.q).max(axis=1)
-    if not (misses.min() < ON_PATH and set_point.velocity @ path.velocities[0] >= 0):
+    misses = path.at(OFFSETS)[0] + before - set_point.q
+    nearest, velocity = np.abs(misses).max(axis=1).argmin(), set_point.velocity
+    if not (np.abs(misses[nearest]).max() < ON_PATH and velocity @ path.velocities[0] >= 0):
         return None
-    times = path.times - OFFSETS[misses.argmin()]
+    # Half a step's motion within one cycle would already be as much as the acceleration limit.
+    between = np.clip(misses[nearest] @ velocity / (velocity @ velocity + 1e-12), -STEP, STEP)
+    times = path.times - OFFSETS[nearest] + between
     later = times > AT_ONCE
     positions, velocities = (
         tuple(map(tuple, np.vstack([first, rest[later]]).tolist()))
@@ -53,21 +59,40 @@ def joined(stop: ArmCommand, set_point: ArmState) -> ArmCommand | None:
     return ArmCommand(stop.joints, (0.0, *times[later].tolist()), positions, velocities)
 
 
-def written(command: ArmCommand, state: Any) -> JointTrajectory:
-    """``command`` as it is to be sent, given the controller's latest ``state`` if there is one."""
+def written(command: ArmCommand, state: Any, last: Any = None) -> JointTrajectory:
+    """``command`` as it is to be sent, given the controller's latest ``state`` if there is one.
+
+    A stop that is already playing is repeated as the ``last`` message, which changes nothing.
+    """
     under_way = command.times[0] <= AT_ONCE and command.velocities and any(command.velocities[0])
     set_point = _set_point(state, command.joints) if under_way and state else None
     if not (set_point and (stop := joined(command, set_point))):
         return to_trajectory(command)
+    if last and _plays(last, stop, seconds(state.header.stamp)):
+        return last
     trajectory = to_trajectory(stop)
-    trajectory.header.stamp = state.header.stamp
+    if getattr(state, "speed_scaling_factor", 1.0) >= LEAST_SCALING:
+        trajectory.header.stamp = state.header.stamp
     return trajectory
+
+
+def _plays(message: JointTrajectory, stop: ArmCommand, now: float) -> bool:
+    """Whether ``message`` is at the start of ``stop`` by ``now``, and has the same end."""
+    began, points = seconds(message.header.stamp), message.points
+    if not began or tuple(points[-1].positions) != stop.positions[-1]:
+        return False
+    path = Trajectory(
+        np.array([seconds(point.time_from_start) for point in points]),
+        np.array([point.positions for point in points]),
+        np.array([point.velocities for point in points]),
+    )
+    left, miss = path.duration - (now - began), path.at(now - began)[0] - stop.positions[0]
+    return bool(left > STAY / 2 and np.abs(miss).max() < PLAYING)
 
 
 def _set_point(state: Any, joints: tuple[str, ...]) -> ArmState | None:
     names, rows = list(state.joint_names), (state.reference.positions, state.reference.velocities)
-    whole = set(joints) <= set(names) and all(len(row) == len(names) for row in rows)
-    if not whole or getattr(state, "speed_scaling_factor", 1.0) < LEAST_SCALING:
+    if not (set(joints) <= set(names) and all(len(row) == len(names) for row in rows)):
         return None
     return ArmState(*np.array(rows)[:, [names.index(joint) for joint in joints]])
 
@@ -77,8 +102,10 @@ class SetPoint:
 
     def __init__(self, node: Node, port: str) -> None:
         name = join(dirname(node.resolve_topic_name(port)), "controller_state")
+        self._last: JointTrajectory | None = None
         self._latest = subscribe_on_demand(node, interface(STATE), name)
 
     def write(self, command: ArmCommand) -> JointTrajectory:
         """Stands in for ``to_trajectory``."""
-        return written(command, self._latest())
+        self._last = written(command, self._latest(), self._last)
+        return self._last

@@ -82,6 +82,29 @@ STOP = MOTION.braked(0.9, 0.7 * LIMITS)
 BACKWARDS = STOP._replace(velocities=-STOP.velocities)
 
 
+@pytest.mark.parametrize("time", np.linspace(0.9, 0.9005, 6))
+def test_a_set_point_between_two_samples_is_met_exactly(time):
+    message, arrival = written(command(STOP), state_at(time - 0.9, STOP)), time - 0.9 + 3 * CYCLE
+    assert np.abs(played(message, arrival, arrival) - STOP.at(arrival)[0]).max() < 1e-5
+
+
+def test_a_stop_that_is_playing_is_repeated_to_the_letter():
+    first, repeat = written(command(STOP), state_at(0.0, STOP)), command(STOP.after(0.12))
+    assert written(repeat, state_at(0.1, STOP), first) is first
+
+    held_back = state_at(0.1, STOP.slowed(1.25))
+    assert written(repeat, held_back, first) == written(repeat, held_back)
+    shorter = command(STOP.braked(0.12, LIMITS))
+    assert written(shorter, state_at(0.1, STOP), first) == written(shorter, state_at(0.1, STOP))
+
+
+@pytest.mark.parametrize("scaling", [0.0, 0.1])
+def test_a_set_point_that_has_been_held_back_does_not_leap_ahead(scaling):
+    message = written(command(STOP), state_at(0.86, speed_scaling_factor=scaling))
+    assert not seconds(message.header.stamp)
+    assert np.allclose(played(message, 0.0, 0.0), MOTION.at(0.86)[0])
+
+
 @pytest.mark.parametrize(
     ("sent", "state"),
     [
@@ -90,7 +113,6 @@ BACKWARDS = STOP._replace(velocities=-STOP.velocities)
         pytest.param(command(STOP, first=0.06), state_at(0.9), id="joined by the controller"),
         pytest.param(command(STOP), state_at(0.2), id="elsewhere"),
         pytest.param(command(STOP), state_at(0.0, BACKWARDS), id="the other way"),
-        pytest.param(command(STOP), state_at(0.9, speed_scaling_factor=0.1), id="slowed"),
         pytest.param(command(STOP), state_at(0.9, joint_names=("a", "c")), id="other joints"),
         pytest.param(
             command(STOP),
