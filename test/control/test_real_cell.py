@@ -8,7 +8,7 @@ import pytest
 from episodes import Played
 
 from blocks_planner.control.executor.contact import Trend
-from blocks_planner.control.messages import ArmCommand, Joints, Outcome, Plan, Poses, Tick
+from blocks_planner.control.messages import ArmCommand, Dispatch, Joints, Outcome, Plan, Poses, Tick
 from blocks_planner.control.settings import Settings
 from blocks_planner.control.world_model import WorldModel
 from blocks_planner.episode.calibration_file import store_calibration
@@ -308,5 +308,5 @@ def test_a_block_that_is_seen_low_is_not_followed_down_onto_its_neighbours():
 
 def test_the_camera_is_not_measured_on_a_thin_block_if_there_is_a_thick_one():
     episode = Played(TWO + lab() + "\nsizes: {A: [0.04, 0.04, 0.02]}")
-    episode.until(lambda: episode.orders and episode.orders[-1].block)
-    assert episode.orders[-1].block == "B"
+    episode.until(lambda: episode.orders)
+    assert episode.of(Dispatch)[-1].order.block == "B"
