@@ -61,6 +61,13 @@ class Joints(Message):
 
 
 @dataclass(frozen=True)
+class Scaling(Message):
+    """The speed scaling of the arm's controller, where that tells. It is 0 in a safeguard stop."""
+
+    factor: float
+
+
+@dataclass(frozen=True)
 class JointCommand(Message):
     """A joint trajectory to start now. ``times`` count from its arrival."""
 

@@ -59,6 +59,11 @@ class Trajectory(NamedTuple):
         """The same path in ``factor`` times as long; accelerations fall by its square."""
         return Trajectory(self.times * factor, self.positions, self.velocities / factor)
 
+    def delayed(self, seconds: float) -> "Trajectory":
+        """After a wait at its start."""
+        rows = (np.vstack([part[0], part]) for part in (self.positions, self.velocities))
+        return Trajectory(np.append(0.0, self.times + seconds), *rows)
+
     def shifted(self, first: Array, last: Array) -> "Trajectory":
         """With an offset that goes smoothly from ``first`` to ``last``."""
         share, change = (self.times / self.duration)[:, None], last - first

@@ -26,6 +26,7 @@ from blocks_planner.control.messages import (
     Plan,
     Poses,
     Request,
+    Scaling,
     Simulated,
     Speed,
     Status,
@@ -84,6 +85,12 @@ def standard_topics(world_frame: str = "world") -> Topics:
         ),
         Joints: Topic(
             "joint_states", JointState, conversions.to_joint_state, sensors.joints, heard=sensed(50)
+        ),
+        Scaling: Topic(
+            "speed_scaling",
+            Float64,
+            lambda scaling: Float64(data=scaling.factor),
+            lambda number, _: Scaling(number.data),
         ),
         ArmCommand: _trajectory_topic("arm_controller/joint_trajectory", ArmCommand),
         GripperCommand: _trajectory_topic("gripper_controller/joint_trajectory", GripperCommand),

@@ -18,6 +18,7 @@ from blocks_planner.control.messages import (
     Joints,
     Message,
     Poses,
+    Scaling,
     Simulated,
     Tick,
 )
@@ -130,7 +131,7 @@ class Simulator:
     """
 
     inputs = (ArmCommand, GripperCommand, Dispatch, Meddle)
-    outputs = (Tick, Joints, Poses, Simulated, Refused)
+    outputs = (Tick, Joints, Scaling, Poses, Simulated, Refused)
 
     def __init__(
         self, arm: Arm, stage: Stage, seed: int = 0, gui: bool = False, sensor: Sensor = pose_sensor
@@ -231,6 +232,7 @@ class Simulator:
         errors, faults = self._errors, self.stage.faults
         self.disturbances.on_step(self.time)
         errors.load(self._servo.position)
+        pace = controller.pace
         for step in range(STEPS):
             before, controller.pace = (
                 self._servo.position,
@@ -270,6 +272,8 @@ class Simulator:
         efforts = {joint: faults.efforts * torque for joint, torque in torques}
         frames = errors.seen(self.time, self._sensor(self))
         messages = [Tick(self.time), Joints(self.time, positions, efforts), *frames]
+        if min(pace, controller.pace) < 1:
+            messages.append(Scaling(controller.pace * controller.scale))
         if self.periods % 60 == 1:
             messages.insert(0, self.announcement())
         return messages

@@ -7,7 +7,7 @@ from episodes import Played
 
 from blocks_planner.control.executor import Executor
 from blocks_planner.control.executor.trajectory_follower import TrajectoryFollower
-from blocks_planner.control.messages import ArmCommand, Command, Joints, Outcome
+from blocks_planner.control.messages import ArmCommand, Command, Joints, Outcome, Scaling
 from blocks_planner.sim.faults import Faults
 
 FAR = "start: [[A], [X], [Y], [Z], [B]]\ngoal: on(A, B)\n"
@@ -135,14 +135,28 @@ def test_a_lagging_servo_is_braked_smoothly_however_its_controller_restarts(rest
             assert (np.abs(rig.accelerations) / rig.arm.acceleration).max() < 1.1
 
 
-def test_a_trajectory_that_is_sent_again_does_not_let_a_held_arm_down():
+def test_a_trajectory_is_not_sent_again_while_a_safeguard_stop_holds_it():
     """In its first motion, the arm has yet to show its sag."""
     episode = Played(FAR + "faults: {sag: 0.002}\n")
     simulator, chain = episode.simulator, episode.party(Executor).belief.chain
     simulator.safeguard.hold(-1.0, 4.0)
     episode.until(lambda: episode.moved).wait(0.2)
     path = [episode.wait(0.05).simulator.world.joints()[:-1] for _ in range(30)]
-    assert len(episode.of(ArmCommand)) > 2 and np.ptp(chain.tool(path)[:, 2, 3]) < 0.001
+    assert len(episode.of(ArmCommand)) == 1 and np.ptp(chain.tool(path)[:, 2, 3]) < 0.001
+
+
+@pytest.mark.parametrize(("sag", "reported"), [(0.001, True), (0.0, False)])
+@pytest.mark.parametrize("seconds", [0.42, 0.45])
+def test_a_safeguard_stop_that_ends_as_a_repeat_is_due_jolts_nothing(seconds, sag, reported):
+    def wire(message):
+        if isinstance(message, Scaling) and not reported:
+            return []
+        return [(0.08, message)] if isinstance(message, ArmCommand | Joints) else None
+
+    episode = Played(FAR + f"faults: {{sag: {sag}, lag: 0.03}}\n", wire=wire).during("grasp")
+    episode.simulator.safeguard.hold(episode.time - 1, 10.0)
+    episode.during("carry").simulator.safeguard.hold(episode.time - 1, 1 + seconds)
+    assert not episode.during("release").report().incidents
 
 
 def test_a_creep_that_lost_its_joint_states_does_not_sink_under_its_brakes():

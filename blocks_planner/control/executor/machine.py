@@ -20,6 +20,7 @@ from blocks_planner.control.messages import (
     Message,
     Outcome,
     Poses,
+    Scaling,
     Shutdown,
     Simulated,
     Status,
@@ -43,7 +44,10 @@ ANY_HAND = ("stop", "act", "home", "open", "drop", "close", "calibrate")
 class Executor(Machine):
     """``started`` tells this executor from the one before it: pass the time at which it starts."""
 
-    inputs = (Tick, Poses, Joints, Simulated, Dispatch, Status, Shutdown, TrajectoryFailed)
+    inputs = (
+        *(Tick, Poses, Joints, Scaling, Simulated),
+        *(Dispatch, Status, Shutdown, TrajectoryFailed),
+    )
     outputs = (ArmCommand, GripperCommand, Outcome)
 
     def __init__(self, settings: Settings, started: float = 0.0) -> None:
@@ -79,6 +83,8 @@ class Executor(Machine):
                 if not message.rejected:
                     self._follower.abandon()
                 self._fail(Failure(Cause.CONTROLLER_ERROR, message.reason))
+            case Scaling(factor):
+                self._follower.rescale(factor)
             case Shutdown():
                 self._ending = True
                 self._fail(Failure(Cause.INTERRUPTED, "the executor was shut down"))

@@ -15,6 +15,7 @@ from blocks_planner.control.executor.guard import IsFree, hazard
 from blocks_planner.control.executor.stopping import FOREVER
 from blocks_planner.control.executor.tracking import (
     SAMPLE,
+    STUCK,
     SURE,
     UNMOVED,
     Progress,
@@ -31,7 +32,9 @@ from blocks_planner.motion.timing import timed
 from blocks_planner.motion.trajectory import HOLD, Trajectory, hold
 from blocks_planner.perception.cube import Array
 
-START_SECONDS, STALL_SECONDS, REST_SECONDS = 2.0, 1.0, 20.0
+START_SECONDS, STALL_SECONDS, REST_SECONDS = 2.5, 1.0, 20.0
+RETURN = 0.3
+"""Seconds that a repeat allows for bringing back an arm that has set off unseen after all."""
 ARRIVED = 0.003
 """Radians from the end at which there is no need to wait for the arm to come to rest."""
 SINKING = 0.0002
@@ -69,6 +72,8 @@ class TrajectoryFollower:
         """Whether the last trajectory was so slow to start that it was sent again."""
         self._settling = False
         """Whether the arm has arrived, and has yet to show how far from that it comes to rest."""
+        self._scaling, self._rescaled = 1.0, -np.inf
+        """The controller's speed scaling as last reported, and when that changed."""
 
     @property
     def speed(self) -> float:
@@ -105,6 +110,11 @@ class TrajectoryFollower:
     def precise_speed(self) -> float:
         """The share of the limits at which the tool keeps within ``PRECISE`` of its path."""
         return self.speed * PRECISE / max(self.stray, PRECISE)
+
+    def rescale(self, factor: float) -> None:
+        """Take a report of the controller's speed scaling."""
+        if factor != self._scaling:
+            self._scaling, self._rescaled = factor, self.belief.now
 
     def within_limits(self, trajectory: Trajectory, speed: float = 1.0) -> Trajectory:
         """``trajectory``, slowed if it needs more than ``speed`` of the limits."""
@@ -155,7 +165,7 @@ class TrajectoryFollower:
                 self.brake()
                 yield from self.rest()
                 return False
-            idle = belief.measured - progress.advanced
+            idle = belief.measured - progress.advanced - RETURN * self.held_up
             if np.abs(belief.q - trajectory.positions[0]).max() > UNMOVED:
                 if idle > STALL_SECONDS + onset:
                     raise Failure(Cause.ARM_STALLED, stopped_short(belief, progress))
@@ -164,7 +174,8 @@ class TrajectoryFollower:
                     never = "the arm never started; is its controller active and listening?"
                     raise Failure(Cause.ARM_STALLED, never)
                 self.held_up = True
-                progress = self._start(trajectory, command, is_free)
+                if self._scaling > STUCK and belief.resting() and not self._may_set_off():
+                    progress = self._start(trajectory, command, is_free)
 
     def run(self, trajectory: Trajectory, is_free: IsFree) -> Procedure[None]:
         """Follow a short ``trajectory`` that nothing in the scene can call off."""
@@ -205,7 +216,8 @@ class TrajectoryFollower:
             (times, positions, velocities), lead = stop.trajectory, self._leads.positions[0]
             stays = times[-1] <= HOLD and np.abs(positions - self.belief.q).max() < SURE
             command = Trajectory(times, positions + lead, velocities)
-            self._command(command, stop.outright or (stays and self._sinks(lead)))
+            sinks = stays and self._sinks(lead) and not self._may_set_off()
+            self._command(command, stop.outright or sinks)
         if self._brake.state is State.STOPPED:
             self._brake = None
 
@@ -238,18 +250,24 @@ class TrajectoryFollower:
             if np.abs(error).max() < 2 * self._arm.goal_tolerance:  # or someone has moved it
                 self.servos.errors.append(error)
 
+    def _may_set_off(self) -> bool:
+        """Whether a safeguard stop may be ending, so that the set point is ahead of what shows."""
+        return self._scaling > 0 and self.belief.now < self._rescaled + self._patience
+
     def _sinks(self, offset: Array) -> bool:
         return bool(np.abs(offset).max() > SINKING)
 
     def _led(self, trajectory: Trajectory) -> tuple[Trajectory, Trajectory]:
         """``trajectory``, and the set points that make sagging servos follow it, in the limits."""
-        belief, start, sag = self.belief, trajectory.positions[0], self.servos.sag
-        offset = sag if self._set_point is None else self._set_point - start
-        if not (self._sinks(offset) or self._sinks(sag)):
+        q, start, sag = self.belief.q, trajectory.positions[0], self.servos.sag
+        set_point = q + sag if self._set_point is None else self._set_point
+        elsewhere = np.abs(q - start).max() > self._arm.goal_tolerance  # for the guard to refuse
+        if elsewhere or not (self._sinks(set_point - start) or self._sinks(sag)):
             return trajectory, trajectory
-        first = self.servos.start(offset, vertical_levers(belief.chain, start))
-        command = trajectory.shifted(first, sag)
-        slowing = max(command.excess(*self._limits(1.0)), 1.0)
+        lead = self.servos.start(set_point - q, vertical_levers(self.belief.chain, start))
+        trajectory = trajectory.shifted(q - start, np.zeros_like(q))
+        command = trajectory.shifted(lead, sag)
+        slowing = max(1.0, *(part.excess(*self._limits(1.0)) for part in (trajectory, command)))
         return trajectory.slowed(slowing), command.slowed(slowing)
 
     def _limits(self, speed: float) -> Array:
@@ -260,8 +278,11 @@ class TrajectoryFollower:
             raise Failure(Cause.UNSAFE_MOTION, f"a trajectory was withheld because {reason}")
         leads = command.positions - trajectory.positions, command.velocities - trajectory.velocities
         self._leads = Trajectory(command.times, *leads)
-        # A joint under load would give way with each repeat that was joined to where it is.
-        self._command(command, outright=self.held_up or self._sinks(self._leads.positions[0]))
+        # A joint under load would give way if a trajectory were joined to where it is.
+        outright = self._sinks(self._leads.positions[0])
+        if self.held_up and not outright:
+            command = command.delayed(RETURN * self._response.rate)
+        self._command(command, outright)
         self._motion = Progress(trajectory, self.belief.now, self._response), is_free
         return self._motion[0]
 

@@ -5,15 +5,17 @@ Arm trajectories do not pass through it. If it dies, joint states stop and the e
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64
 from visualization_msgs.msg import MarkerArray
 
-from blocks_planner.control.messages import Poses
+from blocks_planner.control.messages import Poses, Scaling
 from blocks_planner.control.world_model import STALE_POSES
 from blocks_planner.episode.wiring import JOINTS, POSES, Wiring, load_wiring
 from blocks_planner.errors import InputError
@@ -23,13 +25,15 @@ from blocks_planner.ros.drivers.controllers import Managers
 from blocks_planner.ros.drivers.description import arm_of
 from blocks_planner.ros.drivers.detector_input import DetectorInput
 from blocks_planner.ros.drivers.grippers import GripperBridge, force_caveat
+from blocks_planner.ros.drivers.set_point import controller_state
 from blocks_planner.ros.health import PERIOD, Health, Problem, every
 from blocks_planner.ros.inbox import subscribe_to_latest
 from blocks_planner.ros.parameters import arm_name
-from blocks_planner.ros.topics import RELIABLE, sensed
+from blocks_planner.ros.topics import RELIABLE, sensed, standard_topics
 
 SPACING = 0.012
 """The least time between two reports of a joint. A driver's 1 kHz would swamp the other nodes."""
+SCALING_PERIOD = 0.03
 
 
 class Bridge:
@@ -53,6 +57,11 @@ class Bridge:
             complain = partial(self._health.complain, wiring.gripper.name)
             self._gripper = GripperBridge(node, wiring, arm.gripper, complain)
         self._cautioning = every(node, PERIOD, partial(self._caution, node, arm))
+        self._factor = 1.0
+        self._scalings = node.create_publisher(Float64, standard_topics()[Scaling].name, RELIABLE)
+        with suppress(InputError):  # The arm works without control_msgs.
+            latest = controller_state(node, wiring.arm_port.name)
+            every(node, SCALING_PERIOD, partial(self._tell_scaling, latest))
 
     def close(self) -> None:
         """The gripper keeps its last goal, and so its block."""
@@ -71,6 +80,13 @@ class Bridge:
             positions = dict(zip(state.name, state.position, strict=False))
             if self._gripper and self._finger in positions:
                 self._gripper.measure(positions[self._finger])
+
+    def _tell_scaling(self, latest: Callable[[], Any]) -> None:
+        """Older controllers do not report it."""
+        factor = getattr(latest(), "speed_scaling_factor", self._factor)
+        if factor != self._factor:
+            self._factor = factor
+            self._scalings.publish(Float64(data=factor))
 
     def _show(self, poses: Poses) -> None:
         self._heard[POSES] = time.monotonic()

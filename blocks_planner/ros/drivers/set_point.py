@@ -6,6 +6,7 @@ would leap by that much of its motion. joint_trajectory_controller reports its s
 stamp, and plays a trajectory that has this stamp as if it had begun then, however late it comes.
 """
 
+from collections.abc import Callable
 from posixpath import dirname, join
 from typing import Any
 
@@ -97,13 +98,18 @@ def _set_point(state: Any, joints: tuple[str, ...]) -> ArmState | None:
     return ArmState(*np.array(rows)[:, [names.index(joint) for joint in joints]])
 
 
+def controller_state(node: Node, port: str) -> Callable[[], Any]:
+    """Gives any new report from beside ``port``. Raises ``InputError`` without control_msgs."""
+    name = join(dirname(node.resolve_topic_name(port)), "controller_state")
+    return subscribe_on_demand(node, interface(STATE), name)
+
+
 class SetPoint:
     """Listens beside the controller's ``port``. Raises ``InputError`` without control_msgs."""
 
     def __init__(self, node: Node, port: str) -> None:
-        name = join(dirname(node.resolve_topic_name(port)), "controller_state")
         self._last: JointTrajectory | None = None
-        self._latest = subscribe_on_demand(node, interface(STATE), name)
+        self._latest = controller_state(node, port)
 
     def write(self, command: ArmCommand) -> JointTrajectory:
         """Stands in for ``to_trajectory``."""
