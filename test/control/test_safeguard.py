@@ -159,6 +159,16 @@ def test_a_safeguard_stop_that_ends_as_a_repeat_is_due_jolts_nothing(seconds, sa
     assert not episode.during("release").report().incidents
 
 
+def test_an_arm_that_sets_off_unseen_is_not_stopped_dead():
+    def wire(message):
+        return [] if isinstance(message, Joints) and 1.6 < episode.time < 4.0 else None
+
+    episode = Played(FAR, wire=wire)
+    episode.simulator.safeguard.hold(-1.0, 2.5)
+    assert not episode.reach("goal_reached").incidents
+    assert "no_joint_states" in [outcome.cause for outcome in episode.of(Outcome)]
+
+
 def test_a_creep_that_lost_its_joint_states_does_not_sink_under_its_brakes():
     def wire(message):
         return [] if isinstance(message, Joints) and 3.0 < episode.time < 5.0 else None

@@ -71,7 +71,8 @@ def forecast(belief: WorldModel, progress: Progress, rate: float) -> Forecast:
         times[0] = min(times[0], max(rate * (since - delay.usual), progress.time))
         if not progress.started:
             unlikely.append(state(progress.time, 0.0))
-        if progress.started or since - age < LATE_START + delay.latest:
+        # However late, it may have set off unseen at the end of a safeguard stop.
+        if progress.started or not belief.fresh or since - age < LATE_START + delay.latest:
             way = min(latest - progress.time, full * max(leads))
             for share in (1.0,) if known or belief.fresh else SLIDER:
                 unlikely.append(state(progress.time + share * way, share * full))
