@@ -15,6 +15,7 @@ from blocks_planner.control.messages import (
     Outcome,
     Poses,
     Release,
+    Scaling,
     Simulated,
     Tick,
 )
@@ -38,6 +39,8 @@ STALL, CATCH_UP = 0.3, 0.1
 """A gap this long is a stall, after which the queued messages get this long to come in."""
 FRESH = 0.1
 """Seconds beyond the arm's latency for which joint states say where the arm is."""
+RESCALING = 0.4
+"""Seconds after which the joints have surely shown a change of the speed scaling."""
 RESTING = 0.002
 """Radians within which the joints of an arm at rest stay."""
 FAR_OUT = 0.5
@@ -91,6 +94,8 @@ class WorldModel:
             [self.chain.lower - FAR_OUT, self.chain.upper + FAR_OUT]
         ).tolist()
         self._efforts = [math.nan] * len(self.arm.joints)
+        self.scaling, self._rescaled = 1.0, -math.inf
+        """The controller's speed scaling as last reported, and when that changed."""
         self.depth = 0.0
         """By how many metres the table may be lower than believed, while the arm looks for it."""
         self.stored = settings.calibration
@@ -114,6 +119,8 @@ class WorldModel:
             self._hear_joints(self._own(message.stamp), message)
         elif isinstance(message, Poses):
             self._hear_poses(self._own(message.stamp), message)
+        elif isinstance(message, Scaling) and message.factor != self.scaling:
+            self.scaling, self._rescaled = message.factor, self.now
         elif isinstance(message, Outcome):
             self.grip = message.grip
             if message.executor != self._outcome[0] or message.count > self._outcome[1]:
@@ -184,6 +191,11 @@ class WorldModel:
     def fresh(self) -> bool:
         """Whether the joint states say where the arm is now."""
         return self.now - self.measured <= FRESH + self.arm.latency + self.jitter
+
+    @property
+    def rescaling(self) -> bool:
+        """Whether a safeguard stop may be ending, so that the set point is ahead of what shows."""
+        return self.scaling > 0 and self.now < self._rescaled + RESCALING
 
     @property
     def jitter(self) -> float:

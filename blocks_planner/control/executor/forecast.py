@@ -71,14 +71,17 @@ def forecast(belief: WorldModel, progress: Progress, rate: float) -> Forecast:
         times[0] = min(times[0], max(rate * (since - delay.usual), progress.time))
         if not progress.started:
             unlikely.append(state(progress.time, 0.0))
-        # However late, it may have set off unseen at the end of a safeguard stop.
-        if progress.started or not belief.fresh or since - age < LATE_START + delay.latest:
+        if progress.started or since - age < LATE_START + delay.latest:
             way = min(latest - progress.time, full * max(leads))
             for share in (1.0,) if known or belief.fresh else SLIDER:
                 unlikely.append(state(progress.time + share * way, share * full))
     elif rate < full and (known or not belief.fresh):
         # The slow start that was last seen may have been only the servos' lag.
         unlikely += [state(progress.time + full * lead, full) for lead in leads]
+    if rate < full / 2 and (belief.rescaling or not belief.fresh):
+        # A safeguard stop may have ended at any moment since the arm was last seen.
+        furthest = min(progress.time + full * max(leads), progress.trajectory.duration)
+        unlikely += [state(time, full) for time in np.linspace(progress.time, furthest, 5)[1:]]
     if progress.timed and belief.fresh and progress.error > ON_PATH:
         unlikely.append(ArmState(belief.q + leads[0] * belief.velocity, belief.velocity))
     likely = list(map(state, times))

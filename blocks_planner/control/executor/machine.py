@@ -83,8 +83,6 @@ class Executor(Machine):
                 if not message.rejected:
                     self._follower.abandon()
                 self._fail(Failure(Cause.CONTROLLER_ERROR, message.reason))
-            case Scaling(factor):
-                self._follower.rescale(factor)
             case Shutdown():
                 self._ending = True
                 self._fail(Failure(Cause.INTERRUPTED, "the executor was shut down"))

@@ -144,7 +144,8 @@ class StopPlanner:
     def hold(self, pending: bool) -> Stop | None:
         """Stay here. If a motion is ``pending``, it may have set off again before this arrives."""
         belief, progress = self._belief, self._progress
-        speeds = np.abs(progress.trajectory.at(progress.time)[1][0]) * pending
+        times = progress.time + np.array([0.0, self._delay.latest * belief.rescaling])
+        speeds = np.abs(progress.trajectory.at(times)[1]).max(axis=0) * pending
         stop = hold(belief.q, max(HOLD, 3 * float((speeds / belief.arm.acceleration).max())))
         here = [ArmState(belief.q, np.zeros_like(speeds))]
         return _joined(stop, here) if self._passes(stop, here, belief.q[None]) else None

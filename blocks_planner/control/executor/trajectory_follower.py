@@ -72,8 +72,6 @@ class TrajectoryFollower:
         """Whether the last trajectory was so slow to start that it was sent again."""
         self._settling = False
         """Whether the arm has arrived, and has yet to show how far from that it comes to rest."""
-        self._scaling, self._rescaled = 1.0, -np.inf
-        """The controller's speed scaling as last reported, and when that changed."""
 
     @property
     def speed(self) -> float:
@@ -110,11 +108,6 @@ class TrajectoryFollower:
     def precise_speed(self) -> float:
         """The share of the limits at which the tool keeps within ``PRECISE`` of its path."""
         return self.speed * PRECISE / max(self.stray, PRECISE)
-
-    def rescale(self, factor: float) -> None:
-        """Take a report of the controller's speed scaling."""
-        if factor != self._scaling:
-            self._scaling, self._rescaled = factor, self.belief.now
 
     def within_limits(self, trajectory: Trajectory, speed: float = 1.0) -> Trajectory:
         """``trajectory``, slowed if it needs more than ``speed`` of the limits."""
@@ -174,7 +167,7 @@ class TrajectoryFollower:
                     never = "the arm never started; is its controller active and listening?"
                     raise Failure(Cause.ARM_STALLED, never)
                 self.held_up = True
-                if self._scaling > STUCK and belief.resting() and not self._may_set_off():
+                if belief.scaling > STUCK and belief.resting() and not belief.rescaling:
                     progress = self._start(trajectory, command, is_free)
 
     def run(self, trajectory: Trajectory, is_free: IsFree) -> Procedure[None]:
@@ -216,7 +209,7 @@ class TrajectoryFollower:
             (times, positions, velocities), lead = stop.trajectory, self._leads.positions[0]
             stays = times[-1] <= HOLD and np.abs(positions - self.belief.q).max() < SURE
             command = Trajectory(times, positions + lead, velocities)
-            sinks = stays and self._sinks(lead) and not self._may_set_off()
+            sinks = stays and self._sinks(lead) and not self.belief.rescaling
             self._command(command, stop.outright or sinks)
         if self._brake.state is State.STOPPED:
             self._brake = None
@@ -249,10 +242,6 @@ class TrajectoryFollower:
             error, self._settling = self._set_point - self.belief.q, False
             if np.abs(error).max() < 2 * self._arm.goal_tolerance:  # or someone has moved it
                 self.servos.errors.append(error)
-
-    def _may_set_off(self) -> bool:
-        """Whether a safeguard stop may be ending, so that the set point is ahead of what shows."""
-        return self._scaling > 0 and self.belief.now < self._rescaled + self._patience
 
     def _sinks(self, offset: Array) -> bool:
         return bool(np.abs(offset).max() > SINKING)
