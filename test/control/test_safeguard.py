@@ -8,6 +8,8 @@ from episodes import Played
 from blocks_planner.control.executor import Executor
 from blocks_planner.control.executor.trajectory_follower import TrajectoryFollower
 from blocks_planner.control.messages import ArmCommand, Command, Joints, Outcome, Scaling
+from blocks_planner.control.settings import SCHEDULING
+from blocks_planner.motion.trajectory import Trajectory
 from blocks_planner.sim.faults import Faults
 
 FAR = "start: [[A], [X], [Y], [Z], [B]]\ngoal: on(A, B)\n"
@@ -133,6 +135,25 @@ def test_a_lagging_servo_is_braked_smoothly_however_its_controller_restarts(rest
             rig.wait(2.0)
             assert not rig.follower.braking and not rig.judge.violations
             assert (np.abs(rig.accelerations) / rig.arm.acceleration).max() < 1.1
+
+
+@pytest.mark.parametrize("late", [0.01, 0.025, SCHEDULING])
+def test_a_set_point_does_not_leap_back_to_a_stop_that_comes_late(late):
+    """Over ROS the stop is stamped: the controller takes it up as far on as it has come late."""
+    for motion in recorded()[1][:5]:
+        rig = Rig(0, Faults(lag=0.05), motion.positions[0], SCHEDULING)
+        rig.wait(0.5)
+        rig.start(motion)
+        rig.wait(0.4 * motion.duration + 0.05)
+        commands, began = [], 0.4 * motion.duration
+        rig.play, rig.stop_at = commands.append, rig.time
+        rig.wait(0.05)
+        first = commands[0]
+        times = np.subtract(first.times, first.times[0])
+        stop = Trajectory(times, np.array(first.positions), np.array(first.velocities))
+        path = motion.at(np.arange(began, began + 0.2, 1e-5))[0]
+        start = np.abs(path - stop.positions[0]).max(axis=1).argmin()
+        assert np.abs(stop.at(late)[0] - path[start + round(late / 1e-5)]).max() < 5e-5
 
 
 def test_a_trajectory_is_not_sent_again_while_a_safeguard_stop_holds_it():

@@ -22,7 +22,7 @@ from blocks_planner.control.executor.tracking import Progress
 from blocks_planner.control.world_model import WorldModel
 from blocks_planner.motion.arm import Arm
 from blocks_planner.motion.braking import DURATIONS, direct, stops
-from blocks_planner.motion.trajectory import HOLD, Trajectory, hold
+from blocks_planner.motion.trajectory import HOLD, PASSED, Trajectory, hold
 from blocks_planner.perception.cube import Array
 
 FOREVER = 600.0
@@ -73,7 +73,11 @@ class StopPlanner:
         self._belief, self._progress, self._is_free, self._delay = belief, progress, is_free, delay
 
     def of_set_point(self, rate: float) -> Stop | None:
-        """Along the path from where the set point will be, if the servos lag well behind that."""
+        """Along the path from where the set point will be, if the servos lag well behind that.
+
+        The controller plays the old trajectory until this arrives. So it begins to slow only when
+        it surely has, or the set point would leap back to it.
+        """
         belief, progress = self._belief, self._progress
         delay, lag = progress.response.delay, progress.response.lag
         steady = progress.timed and progress.response.evidence and rate == progress.response.rate
@@ -85,7 +89,8 @@ class StopPlanner:
         if rate > FULL_SPEED and abs(belief.now - progress.sent - time) < lag:
             time = belief.now - progress.sent
         limits = np.multiply(belief.arm.acceleration, GENTLE_RESERVE)
-        return self._outright(progress.trajectory.braked(time, limits))
+        seconds = rate * (self._delay.latest - delay)
+        return self._outright(_braked_after(progress.trajectory, time, seconds, limits))
 
     def quickest(self, expected: Forecast, prompt: bool) -> Stop | None:
         """Of those that suit every state. A ``prompt`` one may start an arm that has yet to."""
@@ -189,6 +194,17 @@ def _along(tail: Trajectory | None, arm: Arm) -> list[Trajectory]:
     shares = RESERVE, GENTLE_RESERVE
     braked = (tail.braked(0.0, np.multiply(arm.acceleration, share)) for share in shares)
     return [*filter(None, (stop.after(0.0) for stop in braked)), tail]
+
+
+def _braked_after(path: Trajectory, time: float, seconds: float, limits: Array) -> Trajectory:
+    """``path`` from ``time`` on, unchanged for ``seconds`` and then braked."""
+    stop = path.braked(time + seconds, limits)
+    knots = np.append(time, path.times[path.times > time + PASSED])
+    knots = knots[knots < time + seconds - PASSED]
+    (q, velocities, _), times = path.at(knots), np.append(knots, time + seconds + stop.times)
+    return Trajectory(
+        times - times[0], np.vstack([q, stop.positions]), np.vstack([velocities, stop.velocities])
+    )
 
 
 def _joined(stop: Trajectory, states: list[ArmState]) -> Stop:
