@@ -94,8 +94,8 @@ class WorldModel:
             [self.chain.lower - FAR_OUT, self.chain.upper + FAR_OUT]
         ).tolist()
         self._efforts = [math.nan] * len(self.arm.joints)
-        self.scaling, self._rescaled = 1.0, -math.inf
-        """The controller's speed scaling as last reported, and when that changed."""
+        self.scaling, self.slowed, self.quickened = 1.0, -math.inf, -math.inf
+        """The controller's speed scaling as last reported, and when that last fell and rose."""
         self.depth = 0.0
         """By how many metres the table may be lower than believed, while the arm looks for it."""
         self.stored = settings.calibration
@@ -119,8 +119,12 @@ class WorldModel:
             self._hear_joints(self._own(message.stamp), message)
         elif isinstance(message, Poses):
             self._hear_poses(self._own(message.stamp), message)
-        elif isinstance(message, Scaling) and message.factor != self.scaling:
-            self.scaling, self._rescaled = message.factor, self.now
+        elif isinstance(message, Scaling):
+            if message.factor < self.scaling:
+                self.slowed = self.now
+            elif message.factor > self.scaling:
+                self.quickened = self.now
+            self.scaling = message.factor
         elif isinstance(message, Outcome):
             self.grip = message.grip
             if message.executor != self._outcome[0] or message.count > self._outcome[1]:
@@ -193,9 +197,14 @@ class WorldModel:
         return self.now - self.measured <= FRESH + self.arm.latency + self.jitter
 
     @property
-    def rescaling(self) -> bool:
+    def rescaled(self) -> float:
+        """When the speed scaling last changed."""
+        return max(self.slowed, self.quickened)
+
+    @property
+    def quickening(self) -> bool:
         """Whether a safeguard stop may be ending, so that the set point is ahead of what shows."""
-        return self.scaling > 0 and self.now < self._rescaled + RESCALING
+        return self.scaling > 0 and self.now < self.quickened + RESCALING
 
     @property
     def jitter(self) -> float:

@@ -199,3 +199,26 @@ def test_a_creep_that_lost_its_joint_states_does_not_sink_under_its_brakes():
     path = [episode.wait(0.05).simulator.world.joints()[:-1] for _ in range(45)]
     heights = chain.tool(path)[:, 2, 3]
     assert heights[0] - heights.min() < 0.004
+
+
+@pytest.mark.parametrize("reported", [True, False])
+def test_a_brake_does_not_leap_by_the_time_that_the_first_start_was_held_up(reported):
+    def wire(message):
+        return [] if isinstance(message, Scaling) and not reported else None
+
+    episode = Played(FAR + "faults: {lag: 0.03}\n", wire=wire)
+    episode.simulator.safeguard.hold(-1.0, 10.0)
+    episode.until(lambda: episode.moved).simulator.safeguard.hold(episode.time - 1, 1.1)
+    episode.during("carry", 0.3).send(Command("pause"))
+    assert not episode.until(lambda: episode.status.stopped).report().incidents
+
+
+def test_an_arm_that_is_held_unseen_is_not_sent_on_to_where_it_would_have_been():
+    def wire(message):
+        return [] if isinstance(message, Joints) and began < episode.time < began + 2 else None
+
+    began = np.inf
+    episode = Played(FAR, wire=wire)
+    began = episode.during("carry", 0.3).time
+    episode.simulator.safeguard.hold(began, 3.0)
+    assert not episode.reach("goal_reached").incidents

@@ -86,7 +86,7 @@ class Brake:
         self._belief, self._progress, self._creeping = belief, progress, creeping
         self._hear()
         if not creeping:
-            progress.learn()
+            progress.learn(belief.rescaled)
         self._rate, self._delay = progress.rate(), delay_of(belief, progress)
         self._planner = StopPlanner(belief, progress, is_free, self._delay)
         self.state = State.SEEKING

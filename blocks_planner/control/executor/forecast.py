@@ -64,10 +64,10 @@ def forecast(belief: WorldModel, progress: Progress, rate: float) -> Forecast:
         return ArmState(q[0] + progress.offset, velocity[0] * share)
 
     full, known = progress.response.rate, progress.response.evidence > 0
+    # A command takes about as long to arrive as the trajectory did.
+    latest = max(rate, full) * (since + _holdup(belief))
+    times = [max(min(time, latest), progress.time) for time in times]
     if not progress.timed:
-        # A command takes about as long to arrive as the trajectory did.
-        latest = full * (since + _holdup(belief))
-        times = [max(min(time, latest), progress.time) for time in times]
         times[0] = min(times[0], max(rate * (since - delay.usual), progress.time))
         if not progress.started:
             unlikely.append(state(progress.time, 0.0))
@@ -78,10 +78,13 @@ def forecast(belief: WorldModel, progress: Progress, rate: float) -> Forecast:
     elif rate < full and (known or not belief.fresh):
         # The slow start that was last seen may have been only the servos' lag.
         unlikely += [state(progress.time + full * lead, full) for lead in leads]
-    if rate < full / 2 and (belief.rescaling or not belief.fresh):
-        # A safeguard stop may have ended at any moment since the arm was last seen.
-        furthest = min(progress.time + full * max(leads), progress.trajectory.duration)
-        unlikely += [state(time, full) for time in np.linspace(progress.time, furthest, 5)[1:]]
+    # A safeguard stop may have begun or ended at any moment since the arm was last seen.
+    furthest = min(progress.time + full * max(leads), progress.trajectory.duration)
+    between = np.linspace(progress.time, furthest, 5)[1:].tolist()
+    if belief.slowed > progress.stamp - belief.lateness:
+        unlikely += [state(time, 0.0) for time in between]
+    if belief.quickening or (rate < full / 2 and not belief.fresh):
+        unlikely += [state(time, full) for time in between]
     if progress.timed and belief.fresh and progress.error > ON_PATH:
         unlikely.append(ArmState(belief.q + leads[0] * belief.velocity, belief.velocity))
     likely = list(map(state, times))

@@ -19,7 +19,7 @@ import numpy as np
 from blocks_planner.control.executor.forecast import ON_PATH, Delay, Forecast, forecast
 from blocks_planner.control.executor.guard import ROUNDING, ArmState, IsFree, hazard, strain
 from blocks_planner.control.executor.tracking import Progress
-from blocks_planner.control.world_model import WorldModel
+from blocks_planner.control.world_model import RESCALING, WorldModel
 from blocks_planner.motion.arm import Arm
 from blocks_planner.motion.braking import DURATIONS, direct, stops
 from blocks_planner.motion.trajectory import HOLD, PASSED, Trajectory, hold
@@ -81,13 +81,18 @@ class StopPlanner:
         belief, progress = self._belief, self._progress
         delay, lag = progress.response.delay, progress.response.lag
         steady = progress.timed and progress.response.evidence and rate == progress.response.rate
+        steady = steady and belief.now > belief.rescaled + RESCALING
         if not (lag > max(LEAST_LAG, 2 * belief.jitter) and steady and belief.fresh):
             return None
         # A command takes as long to arrive as the trajectory did, so the whole delay counts.
         time = progress.time + rate * (belief.now - progress.stamp + delay)
+        since = belief.now - progress.sent
         # The lag makes a controller at full speed look a little slow, and then the clock is better.
-        if rate > FULL_SPEED and abs(belief.now - progress.sent - time) < lag:
-            time = belief.now - progress.sent
+        if rate > FULL_SPEED and abs(since - time) < lag:
+            time = since
+        # A delay that was learned during a safeguard stop would put it further on than it can be.
+        if time > rate * (since + self._delay.latest - delay + LEAST_LAG):
+            return None
         limits = np.multiply(belief.arm.acceleration, GENTLE_RESERVE)
         seconds = rate * (self._delay.latest - delay)
         return self._outright(_braked_after(progress.trajectory, time, seconds, limits))
@@ -149,7 +154,7 @@ class StopPlanner:
     def hold(self, pending: bool) -> Stop | None:
         """Stay here. If a motion is ``pending``, it may have set off again before this arrives."""
         belief, progress = self._belief, self._progress
-        times = progress.time + np.array([0.0, self._delay.latest * belief.rescaling])
+        times = progress.time + np.array([0.0, self._delay.latest * belief.quickening])
         speeds = np.abs(progress.trajectory.at(times)[1]).max(axis=0) * pending
         stop = hold(belief.q, max(HOLD, 3 * float((speeds / belief.arm.acceleration).max())))
         here = [ArmState(belief.q, np.zeros_like(speeds))]

@@ -116,6 +116,8 @@ class Progress:
         self.offset: Array = np.zeros_like(self.path[0])
         self.farthest = self.path[0], self.offset
         """The point of the path at which the arm was furthest off it, and that offset."""
+        self.delayed = False
+        """Whether the command waits at first, and so says nothing of the controller's delay."""
         self._worst = 0.0
         self._history: deque[tuple[float, float]] = deque(maxlen=200)
         self._setting_off = [(sent, 0.0)]
@@ -184,11 +186,11 @@ class Progress:
             return self.response.rate
         return 0.0 if rate < STUCK else min(rate, 1.0)
 
-    def learn(self) -> None:
-        """Keep what the steady part of this motion has shown of the controller."""
+    def learn(self, rescaled: float) -> None:
+        """Keep what this motion has shown of a controller that was last ``rescaled`` then."""
         end = self.trajectory.duration - 4 * UNDER_WAY
         steady = [point for point in self._history if 3 * UNDER_WAY < point[1] < end]
-        if len(steady) < 3:
+        if len(steady) < 3 or rescaled > self.sent or self.delayed:
             return
         stamps, times = np.transpose(steady)
         (first, began), response, seconds = steady[0], self.response, stamps[-1] - stamps[0]

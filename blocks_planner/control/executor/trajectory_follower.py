@@ -148,7 +148,7 @@ class TrajectoryFollower:
                 stalled = belief.measured > progress.advanced + STALL_SECONDS
                 if (stalled or not (creeping and progress.running())) and self._arrived(progress):
                     if not creeping:  # A joint that settles a little would seem far ahead of time.
-                        progress.learn()
+                        progress.learn(belief.rescaled)
                     self._note_stray(progress)
                     self._motion, self._settling = None, True
                     return True
@@ -167,7 +167,7 @@ class TrajectoryFollower:
                     never = "the arm never started; is its controller active and listening?"
                     raise Failure(Cause.ARM_STALLED, never)
                 self.held_up = True
-                if belief.scaling > STUCK and belief.resting() and not belief.rescaling:
+                if belief.scaling > STUCK and belief.resting() and not belief.quickening:
                     progress = self._start(trajectory, command, is_free)
 
     def run(self, trajectory: Trajectory, is_free: IsFree) -> Procedure[None]:
@@ -209,7 +209,7 @@ class TrajectoryFollower:
             (times, positions, velocities), lead = stop.trajectory, self._leads.positions[0]
             stays = times[-1] <= HOLD and np.abs(positions - self.belief.q).max() < SURE
             command = Trajectory(times, positions + lead, velocities)
-            sinks = stays and self._sinks(lead) and not self.belief.rescaling
+            sinks = stays and self._sinks(lead) and not self.belief.quickening
             self._command(command, stop.outright or sinks)
         if self._brake.state is State.STOPPED:
             self._brake = None
@@ -269,11 +269,12 @@ class TrajectoryFollower:
         self._leads = Trajectory(command.times, *leads)
         # A joint under load would give way if a trajectory were joined to where it is.
         outright = self._sinks(self._leads.positions[0])
+        progress = Progress(trajectory, self.belief.now, self._response)
         if self.held_up and not outright:
-            command = command.delayed(RETURN * self._response.rate)
+            command, progress.delayed = command.delayed(RETURN * self._response.rate), True
         self._command(command, outright)
-        self._motion = Progress(trajectory, self.belief.now, self._response), is_free
-        return self._motion[0]
+        self._motion = progress, is_free
+        return progress
 
     def _arrived(self, progress: Progress) -> bool:
         trajectory = progress.trajectory
