@@ -8,7 +8,16 @@ import pytest
 from episodes import Played
 
 from blocks_planner.control.executor.contact import Trend
-from blocks_planner.control.messages import ArmCommand, Dispatch, Joints, Outcome, Plan, Poses, Tick
+from blocks_planner.control.messages import (
+    ArmCommand,
+    Command,
+    Dispatch,
+    Joints,
+    Outcome,
+    Plan,
+    Poses,
+    Tick,
+)
 from blocks_planner.control.settings import Settings
 from blocks_planner.control.world_model import WorldModel
 from blocks_planner.episode.calibration_file import store_calibration
@@ -310,3 +319,18 @@ def test_the_camera_is_not_measured_on_a_thin_block_if_there_is_a_thick_one():
     episode = Played(TWO + lab() + "\nsizes: {A: [0.04, 0.04, 0.02]}")
     episode.until(lambda: episode.orders)
     assert episode.of(Dispatch)[-1].order.block == "B"
+
+
+def test_one_block_that_is_seen_too_high_does_not_discredit_a_calibration():
+    def wire(message):
+        if not (isinstance(message, Poses) and episode.time > 0.6):
+            return None
+        x, y, z = message.poses["C"].position
+        raised = message.poses["C"]._replace(position=(x + 0.03, y, z + 0.005))
+        return [(0, replace(message, poses={**message.poses, "C": raised}))]
+
+    episode = Played("start: [[A], [B], [C], [D]]\ngoal: on(A, B), on(D, A)\n", wire=wire)
+    episode.wait(1.3).send(Command("pause"))
+    episode.until(lambda: episode.status.stopped).send(Command("resume"))
+    episode.reach("goal_reached")
+    assert not any(outcome.blind for outcome in episode.of(Outcome, since=0.6))

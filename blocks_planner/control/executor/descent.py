@@ -118,17 +118,18 @@ class Creep:
         follower, shaft, before = self._follower, self._shaft, math.inf
         self.lowest = self._belief.q
         for _ in range(MOST_ALARMS):
+            began = self._belief.now
             if not (yield from self._come_down(is_free)):
                 return False
-            level = shaft.level(self._belief.q)
+            level, slowed = shaft.level(self._belief.q), self._belief.slowed > began
             same = SAME_CONTACT + self._least_lag()
-            if abs(level - before) < same or level < self._zone.trusted:
+            if not slowed and (abs(level - before) < same or level < self._zone.trusted):
                 return True
             # From so high up, an alarm that always comes soon after the start would be elsewhere.
             run_up = shaft.leg(self._belief.q, level + 1.5 * same + self._lead_in(level))
             yield from follower.run(follower.timed(run_up.path), is_free)
             # An arm that could not rise either was stopped by its controller.
-            before = math.inf if follower.held_up else level
+            before = math.inf if slowed or follower.held_up else level
         reason = "the hand seemed to meet something at a different height each time"
         raise Failure(Cause.CONTACT, f"{reason}, so its servos may move too unevenly to feel")
 

@@ -8,7 +8,6 @@ offset it has in the hand, so a hand that has turned since the grasp measures th
 import math
 from collections import deque
 from collections.abc import Iterable
-from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -316,8 +315,12 @@ class CellLearner:
         levels = dict(filter(None, map(self._level_of, low)))
         if levels and not self._sites and self._prior.residual is not None:
             # A camera that has been knocked since its calibration no longer sees the table right.
-            if median(map(self.fit.surprise, levels.values())) > SURPRISING:
+            # One odd block among others that were right has only fallen on something.
+            odd = {site for site, level in levels.items() if self.fit.surprise(level) > SURPRISING}
+            if len(odd) > max(len(levels) / 2, bool(self._levels)):
                 self.distrust()
+            else:
+                levels = {site: level for site, level in levels.items() if site not in odd}
         self._levelled |= {n: tracks[n].since for n in new if tracks[n].detections >= MEMORY}
         if levels:
             self._levels |= levels
