@@ -69,7 +69,7 @@ def test_open_fingers_are_not_taken_to_hold_a_block_as_long_as_their_gap():
 
 def test_a_disc_that_is_dropped_again_on_its_way_back_is_still_restored():
     scenario = load_scenario("hanoi")
-    faults = scenario.faults._replace(events=(Event(2, "drop"), Event(3, "drop")))
+    faults = scenario.faults._replace(events=(Event(2, "drop", to="d1"), Event(3, "drop", to="d1")))
     episode = Played(scenario._replace(faults=faults))
     assert episode.run().reached
     assert episode.orders[2:4] == ["put d2 on d3: the domain needs it there"] * 2
