@@ -326,11 +326,26 @@ def test_one_block_that_is_seen_too_high_does_not_discredit_a_calibration():
         if not (isinstance(message, Poses) and episode.time > 0.6):
             return None
         x, y, z = message.poses["C"].position
-        raised = message.poses["C"]._replace(position=(x + 0.03, y, z + 0.005))
+        raised = message.poses["C"]._replace(position=(x + 0.03, y, z + 0.006))
         return [(0, replace(message, poses={**message.poses, "C": raised}))]
 
     episode = Played("start: [[A], [B], [C], [D]]\ngoal: on(A, B), on(D, A)\n", wire=wire)
     episode.wait(1.3).send(Command("pause"))
     episode.until(lambda: episode.status.stopped).send(Command("resume"))
     episode.reach("goal_reached")
+    assert not any(outcome.blind for outcome in episode.of(Outcome, since=0.6))
+
+
+def test_a_block_that_slides_in_a_grasp_at_its_edge_does_not_mislead_the_next_grasp():
+    faults = parse_scenario(TWO + lab()).faults
+    episode = Played(load_scenario("pack")._replace(faults=faults), 200000)
+    assert not episode.until(lambda: episode.simulator.robot_faults.picks == 2).report().incidents
+
+
+def test_a_detector_that_is_4_mm_off_for_some_blocks_does_not_discredit_a_calibration():
+    def biased(name, x, y, z):
+        return x, y + 0.004 * (name != "A"), z
+
+    episode = Played("start: [[A, B, C, D]]\ngoal: [[D, C, B, A]]\n", wire=seeing(biased))
+    assert episode.reach("goal_reached").moves == 4
     assert not any(outcome.blind for outcome in episode.of(Outcome, since=0.6))

@@ -42,8 +42,12 @@ MEASURED = 0.004
 """Metres of standard deviation below which the camera is known well enough to build with."""
 SURPRISING = 4.0
 """Standard deviations. One such measurement is a mishap; two in a row say that the cell changed."""
+TRIFLING = 0.0045
+"""Metres by which a real detector may misplace one block, however steadily it reports that."""
 SLIP, TOUCH = 0.0006, 0.0004
 """Metres by which a block may shift in the fingers, and by which a contact is uncertain."""
+SLIDE = 0.1
+"""A block that is taken off its centre shifts by this share of that distance too."""
 FINE_ENOUGH, SIGHTING_SECONDS = 0.0006, 1.5
 """Sightings are averaged down to these metres of noise, if enough come in that time."""
 SAME_SITE = 0.05
@@ -89,6 +93,7 @@ class CellLearner:
         middle = belief.arm.region.middle(belief.chain.centre)
         self._prior = belief.calibration or Calibration(middle)
         self._grasp: Tie | None = None
+        """The latest sighting of the held block: just before the grasp, or in the hand."""
         self._let_go: LetGo | None = None
         self._released: dict[str, float] = {}
         self._shown_at: Array | None = None
@@ -196,7 +201,7 @@ class CellLearner:
             return False
         tie = Tie(sighting, self._in_profile(belief.chain.tool(belief.q)[0]))
         self._take(tie, self._grasp, (0, 2))
-        self._grasp, self.has_seen_held = self._grasp or tie, True
+        self._grasp, self.has_seen_held = tie, True
         return True
 
     def released(self, block: str, tool: Array, held: Array, landed: bool) -> None:
@@ -293,8 +298,8 @@ class CellLearner:
         centred = tie.offset(1)
         if self._belief.arm.gripper.fixed_jaw:
             centred = centred._replace(value=centred.value + (self._belief.grip or 0.0) / 2)
-        found = [centred, *(tie.offset(a) - grasp.offset(a) for a in kept_along if grasp)]
-        if not self._credulous and max(map(self.fit.surprise, found)) > SURPRISING:
+        found = [centred, *(self._kept(tie, grasp, axis) for axis in kept_along if grasp)]
+        if not self._credulous and any(map(self._is_odd, found)):
             if not self._suspect:
                 self._suspect = True
                 return
@@ -302,6 +307,15 @@ class CellLearner:
         self._felt.extend(found)
         self._sites.append(tie.sighting.position)
         self._suspect, self._fit = False, None
+
+    def _is_odd(self, found: Measurement) -> bool:
+        return self.fit.surprise(found) > SURPRISING and abs(self.fit.error(found)) > TRIFLING
+
+    def _kept(self, tie: Tie, before: Tie, axis: int) -> Measurement:
+        fit, kept = self.fit, tie.offset(axis) - before.offset(axis)
+        off_centre = [fit.error(before.offset(0)), fit.error(before.offset(1))]
+        slide = SLIDE * math.hypot(*off_centre, SIGMAS * fit.sigmas(before.sighting.position)[0])
+        return kept._replace(sigma=math.hypot(kept.sigma, slide))
 
     def _look_at_table(self, held: str | None) -> None:
         tracks = self._belief.tracker.tracks
@@ -316,7 +330,7 @@ class CellLearner:
         if levels and not self._sites and self._prior.residual is not None:
             # A camera that has been knocked since its calibration no longer sees the table right.
             # One odd block among others that were right has only fallen on something.
-            odd = {site for site, level in levels.items() if self.fit.surprise(level) > SURPRISING}
+            odd = {site for site, level in levels.items() if self._is_odd(level)}
             if len(odd) > max(len(levels) / 2, bool(self._levels)):
                 self.distrust()
             else:
