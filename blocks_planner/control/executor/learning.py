@@ -47,7 +47,7 @@ TRIFLING = 0.0045
 SLIP, TOUCH = 0.0006, 0.0004
 """Metres by which a block may shift in the fingers, and by which a contact is uncertain."""
 SLIDE = 0.1
-"""A block that is taken off its centre shifts by this share of that distance too."""
+"""Fingers that close off a block's centre shift it by this share of that distance too."""
 FINE_ENOUGH, SIGHTING_SECONDS = 0.0006, 1.5
 """Sightings are averaged down to these metres of noise, if enough come in that time."""
 SAME_SITE = 0.05
@@ -61,6 +61,8 @@ class Tie(NamedTuple):
 
     sighting: Sighting
     tool: Array
+    closing: bool = False
+    """Whether the fingers had yet to close on it."""
 
     def offset(self, axis: int) -> Measurement:
         """That the block is at the tool's point along this axis of the tool."""
@@ -164,7 +166,7 @@ class CellLearner:
         """Where the held block's centre is in the tool's frame, by all that is known by now."""
         if self._grasp is None:
             return None
-        sighting, tool = self._grasp
+        sighting, tool, _ = self._grasp
         return (self.fit.position(sighting.position) - tool[:3, 3]) @ tool[:3, :3]
 
     def grasped(self, block: str | None, tool: Array) -> None:
@@ -172,7 +174,7 @@ class CellLearner:
         self._measure_release()
         self.forget_block()
         if block is not None and _points_down(tool) and (sighting := self._at_rest(block)):
-            self._grasp = Tie(sighting, self._in_profile(tool))
+            self._grasp = Tie(sighting, self._in_profile(tool), closing=True)
 
     def would_show(self, block: str, point: Array) -> bool:
         """Whether a look at the held ``block`` near ``point`` would tell anything new."""
@@ -315,7 +317,7 @@ class CellLearner:
         fit, kept = self.fit, tie.offset(axis) - before.offset(axis)
         off_centre = [fit.error(before.offset(0)), fit.error(before.offset(1))]
         slide = SLIDE * math.hypot(*off_centre, SIGMAS * fit.sigmas(before.sighting.position)[0])
-        return kept._replace(sigma=math.hypot(kept.sigma, slide))
+        return kept._replace(sigma=math.hypot(kept.sigma, slide * before.closing))
 
     def _look_at_table(self, held: str | None) -> None:
         tracks = self._belief.tracker.tracks
