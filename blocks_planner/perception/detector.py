@@ -77,6 +77,7 @@ class Detector:
         self._roster = Roster(self.given, solids, further)
         self._survey: Survey | None = None
         self._sightings: list[Sighting] = []
+        self._told: dict[str, Vector] = {}
         self._frame: Frame | None = None
         self.detections: dict[str, Detection] = {}
         self.remembered: set[str] = set()
@@ -96,8 +97,7 @@ class Detector:
 
     def expect(self, positions: Mapping[str, Vector]) -> None:
         """Say roughly where named blocks are, which tells alike ones apart when they next show."""
-        for name, position in positions.items():
-            self._roster.tell(name, position)
+        self._told |= positions
 
     def carry(self, name: str | None) -> None:
         """Say which block the arm holds, if any."""
@@ -130,6 +130,9 @@ class Detector:
             self._survey, self._sightings = Survey(camera, self._thinnest, self._noise), []
         frame, roster = self._survey.frame(colour, depth), self._roster
         self._frame, table = frame, self._survey.table
+        for name, position in self._told.items():
+            roster.tell(name, self._survey.on_table(Pose(position)).position)
+        self._told.clear()
 
         def in_world(box: Cuboid) -> Box:
             pose, edges = box.box

@@ -59,6 +59,10 @@ class Survey:
             self.sources = frame.sources = found.sources(camera)
         return frame
 
+    def on_table(self, pose: Pose) -> Pose:
+        """A pose in the world, as one in the table's frame."""
+        return moved(pose_of(np.linalg.inv(transform(self.table)).astype(float)), pose)
+
     def _find_table(self, depth: NDArray[np.float32]) -> None:
         pose = self.camera.pose
         given = Plane.under(pose)
@@ -68,7 +72,6 @@ class Survey:
         normal = rotation(pose.orientation) @ plane.up
         turn = np.cross((0.0, 0.0, 1.0), normal)
         if max(abs(plane.height - given.height), *np.abs(turn)) > EXACT:
-            x, y, z = (pose.position - plane.height * normal).tolist()
+            x, y, z = ((normal @ pose.position - plane.height) * normal).tolist()
             self.table = Pose((x, y, z), from_rotation_vector(turn))
-            back = pose_of(np.linalg.inv(transform(self.table)).astype(float))
-            self._over_table = self.camera._replace(pose=moved(back, pose))
+            self._over_table = self.camera._replace(pose=self.on_table(pose))

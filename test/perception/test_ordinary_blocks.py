@@ -8,7 +8,7 @@ from camera_scenes import ABOVE, ASIDE, COLOURS, SIZE, assert_near, studio, towe
 
 from blocks_planner.perception.colours import COLOURS as CODES
 from blocks_planner.perception.colours import rgb_of
-from blocks_planner.perception.cube import about_z
+from blocks_planner.perception.cube import about_z, moved
 from blocks_planner.perception.detector import Detector
 from blocks_planner.perception.pose import Pose
 from blocks_planner.perception.scene import ground
@@ -220,3 +220,16 @@ def test_a_cylinder_is_told_from_a_cube_of_its_width(stage, camera):
     found = {block.round: block.box.pose for block in detector.detections.values()}
     assert len(detector.detections) == 2
     assert_near(found, {False: cube["A"], True: Pose((0.5, 0.06, 0.02))})
+
+
+@pytest.mark.parametrize("error", [0.002, 0.03])
+def test_blocks_are_expected_in_the_world_although_the_table_is_off(stage, error):
+    poses, colours = tower("BCA", 0.48, 0.0), dict.fromkeys("ABC", RED)
+    stage.arrange(poses, colours=colours)
+    camera, *images = stage.shoot()
+    lift = Pose((0.0, 0.0, error))
+    reported = {name: moved(lift, pose) for name, pose in poses.items()}
+    detector = Detector(colours, SIZE)
+    detector.expect({name: pose.position for name, pose in reported.items()})
+    found = detector.detect(camera._replace(pose=moved(lift, camera.pose)), *images)
+    assert_near(found, reported, 0.004)
