@@ -15,8 +15,10 @@ from scipy.spatial.distance import cdist
 
 from blocks_planner.perception.alignment import Sample
 from blocks_planner.perception.census import Census
+from blocks_planner.perception.cube import Array, clearance
 from blocks_planner.perception.fit import (
     DECISIVE,
+    PROBE,
     TOPPED,
     Fit,
     at_height,
@@ -54,6 +56,8 @@ LEFT_OVER = 0.2
 UP = np.array([0.0, 0.0, 1.0])
 COMPACT = 1.6
 """Diagonals of a block that the diagonal of its pixels' bounding box may have."""
+CLOSE = 0.7
+"""Diagonals of a block from the end of a row, within which little is of the next block."""
 CORNERS = np.array([(1, 0.3, 3), (-1, -0.3, 3), (-0.3, 1, 3), (0.3, -1, 3)])
 """The directions in which a segment of several blocks is searched for one to begin with."""
 
@@ -103,7 +107,11 @@ class Sighting:
     def resting_at(self, floor: float, eye: Vector) -> Cuboid:
         """The level box at that height, where the pixels of a camera at ``eye`` then want it."""
         if not self.in_full_view:
-            return self._refit(floor).box
+            box, drop = self._refit(floor).box, self.box.bottom - floor
+            # Along a row of alike blocks, nothing may stop it from sliding into a neighbour.
+            slid = math.dist(box.position[:2], self.box.position[:2])
+            near = slid < PROBE * box.lying.width + abs(drop)
+            return box if near else self.box.moved(-drop * UP)
         # Its outline is surer than its depth, which may be biased.
         sight = np.subtract(self.box.position, eye)
         steep = sight[2] < -np.hypot(*sight[:2])
@@ -156,41 +164,50 @@ class Finder:
                 break
             wanted = self._wanted(frame.colour(pixels)) if wanted is None else wanted
             lyings = [way for way, expected in wanted.items() if area > _least(way, expected)]
-            parts = (
-                self._parts(segment, pixels, lyings, several, any(wanted.values()))
-                if lyings
-                else ()
-            )
+            if not lyings:
+                break
             tries = []
-            for part, tumbled in parts:
-                # Taking a block from one corner leaves the others as they were.
-                if (key := part.tobytes()) not in fitted:
-                    sample = frame.sample(part)
-                    fitted[key] = sample, best_fits(sample, lyings, tumbled)
-                tries.append(fitted[key])
-            # The block at a true corner has most of its outline, and so goes first.
-            tries.sort(key=lambda each: -each[1][0].traced if each[1] else 0.0)
-            if not any(self._accept(segment, *each, wanted) for each in tries):
+            for parts in self._parts(segment, pixels, lyings, several, any(wanted.values())):
+                tries = []
+                for part, tumbled in parts:
+                    # Taking a block from one corner leaves the others as they were.
+                    if (key := part.tobytes()) not in fitted:
+                        sample = frame.sample(part)
+                        fitted[key] = sample, best_fits(sample, lyings, tumbled)
+                    tries.append(fitted[key])
+                # The block at a true corner has most of its outline, and so goes first.
+                tries.sort(key=lambda each: -each[1][0].traced if each[1] else 0.0)
+                if any(self._accept(segment, *each, wanted) for each in tries):
+                    break
+            else:
                 return bool(tries) and any(wanted.values())
         return False
 
     def _parts(
         self, segment: Segment, pixels: Pixels, lyings: list[Lying], several: bool, expected: bool
-    ) -> Iterator[tuple[Pixels, bool]]:
-        """All of its free ``pixels``, if they could be one block, or else those about each corner.
+    ) -> Iterator[list[tuple[Pixels, bool]]]:
+        """All of its free ``pixels``, if they could be one block, and then those about each corner.
 
         Each comes with whether to try tumbled boxes: only an expected block may be in the air.
+        A box can slide along a row, so there the last resort is the pixels close to each corner.
         """
         frame, reach = self._frame, max(2 * way.radius for way in lyings)
         # With a power of two, the same pixels stay the corners while the segment shrinks.
         some = frame.free(segment.pixels[:: 2 ** (len(pixels) // 256).bit_length()])
         rough = frame.points(some if len(some) else pixels)
-        if math.hypot(*np.ptp(rough, axis=0)) < COMPACT * reach + 2 * frame.margin:
-            yield pixels, expected or rough[:, 2].min() < reach
-        elif several:
+        extent = math.hypot(*np.ptp(rough, axis=0))
+        slack, width = 2 * frame.margin, max(way.width for way in lyings)
+        row = expected and extent > reach + slack and _breadth(rough) < width + slack
+        radii = [CLOSE * reach] if row else []
+        if extent < COMPACT * reach + slack:
+            yield [(pixels, expected or rough[:, 2].min() < reach)]
+        else:
+            radii.insert(0, reach)
+        if several and radii:
             corners = rough[list(dict.fromkeys((rough @ CORNERS.T).argmax(axis=0)))]
-            for near in cdist(corners, frame.points(pixels), "sqeuclidean") < reach**2:
-                yield pixels[near], False
+            squares = cdist(corners, frame.points(pixels), "sqeuclidean")
+            for radius in radii:
+                yield [(pixels[near], False) for near in squares < radius**2]
 
     def _accept(self, segment: Segment, sample: Sample, fits: list[Fit], wanted: Wanted) -> bool:
         """Take the pixels of the best fit that the images allow, if it is firm and has no rival."""
@@ -246,13 +263,28 @@ class Finder:
         """Whether a box is only a piece of something that is no block, such as an arm or a hand."""
         frame, census = self._frame, sighting.census
         if frame.sides(sighting.box, sighting.attached) > ATTACHED:
-            return True
+            if frame.sides(sighting.box, self._beyond_gaps(sighting)) > ATTACHED:
+                return True
         left = len(frame.free(sighting.segment.pixels))
         return not (sighting.expected and left < LEFT_OVER * len(sighting.segment.pixels)) and (
             frame.sides(sighting.box, census.touching) > TOUCHED
             or len(frame.free(census.crowding)) > CROWDED * len(census.ring)
             or census.on_top + frame.taken.take(census.lid).sum() < TOP * census.top_area
         )
+
+    def _beyond_gaps(self, sighting: Sighting) -> Pixels:
+        """Its ``attached`` pixels, but for those in a gap to another block, which depth smears."""
+        others = [each.box.box for each in self._near(sighting.box) if each is not sighting]
+        if not others:
+            return sighting.attached
+        gaps = clearance(self._frame.points(sighting.attached), others)
+        return sighting.attached[gaps > self._frame.margin]
+
+
+def _breadth(points: Array) -> float:
+    """How far they spread on the table, across the direction in which they spread most."""
+    flat = points[:, :2] - points[:, :2].mean(axis=0)
+    return float(np.ptp(flat @ np.linalg.eigh(flat.T @ flat)[1][:, 0]))
 
 
 def _least(lying: Lying, expected: bool) -> float:

@@ -72,7 +72,9 @@ def recall(
         nearest = (name for _, name in sorted(zip(gaps[:, k], places, strict=True)))
         names = [name for name in nearest if name in lost and places[name].overlaps(stray.box)]
         suited = [name for name in names if suits(name, stray.box, stray.colour)]
-        if suited and _is_explained(stray, [lost[name] for name in suited], sightings):
+        others = [other.census for other in found.sightings if other is not stray]
+        others += [census for name, census in lost.items() if name not in names]
+        if suited and _is_explained(stray.census, [lost[name] for name in names], others):
             glimpses.setdefault(suited[0], stray.colour)
             found.sightings.remove(stray)
         elif names and not suited and _is_faint(frame, stray):
@@ -114,12 +116,17 @@ def _is_faint(frame: Frame, sighting: Sighting) -> bool:
     return len(pixels) * frame.pitch(pixels) ** 2 < CLEAR_VIEW * sighting.box.lying.width**2
 
 
-def _is_explained(stray: Sighting, places: Sequence[Census], others: Sequence[Sighting]) -> bool:
-    """Whether those ``places``, the nearest first, account for the depth as well as it does."""
-    own, nearest = stray.census, places[0]
-    surfaces = [each.surface for each in (*places, *(o.census for o in others if o is not stray))]
-    left = np.count_nonzero(~np.isin(own.surface, np.concatenate(surfaces)))
-    return max(int(left), _through(nearest) - _through(own)) <= AS_GOOD * nearest.area
+def _is_explained(own: Census, places: Sequence[Census], others: Sequence[Census]) -> bool:
+    """Whether the ``places``, the nearest first, explain the depth as well as a fit's ``own``.
+
+    A fit that lies across two blocks explains the gap between them, but not their far ends.
+    """
+    nearest, taken = places[0], [census.surface for census in others]
+    remembered = np.concatenate([census.surface for census in places])
+    gained = np.setdiff1d(own.surface, np.concatenate([remembered, *taken]))
+    lost = np.setdiff1d(remembered, np.concatenate([own.surface, *taken]))
+    worst = max(len(gained) - len(lost), _through(nearest) - _through(own))
+    return worst <= AS_GOOD * nearest.area
 
 
 def distances(

@@ -192,9 +192,9 @@ def test_alike_blocks_that_move_at_once_may_have_swapped(stage, steps, mixups):
 def test_the_arms_word_keeps_alike_blocks_apart_and_says_what_a_top_covers(stage):
     poses, colours = tower("A", 0.44, -0.1) | tower("B", 0.5, 0.1), dict.fromkeys("AB", RED)
     detector = tracking(stage, poses, colours)
-    for moved in (tower("A", 0.54, 0.0), {"B": Pose((0.54, 0.0, 0.06))}):
-        detector.expect({name: pose.position for name, pose in moved.items()})
-        stage.arrange(poses := poses | moved, colours=colours)
+    for step in (tower("A", 0.54, 0.0), {"B": Pose((0.54, 0.0, 0.06))}):
+        detector.expect({name: pose.position for name, pose in step.items()})
+        stage.arrange(poses := poses | step, colours=colours)
         assert_near(detector.detect(*stage.shoot(ABOVE)), poses)
     view = detector.view(ABOVE)
     assert (view.inferred, view.mixups) == (("A",), ())
