@@ -1,14 +1,19 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from blocks_planner.control.images import Images
-from blocks_planner.control.messages import Status
+from blocks_planner.control.messages import Dispatch, Status
 from blocks_planner.control.settings import Settings
 from blocks_planner.episode.camera import perception_of
 from blocks_planner.episode.runner import Episode, Perception
 from blocks_planner.episode.scenario_file import load_scenario, parse_scenario
 from blocks_planner.errors import InputError
 from blocks_planner.motion.profile import load_arm
+from blocks_planner.perception.pose import Pose
+from blocks_planner.perception.visibility import View
+from blocks_planner.sim.simulator import pose_sensor
 
 
 @pytest.mark.parametrize("name", ["default", "panda"])
@@ -59,6 +64,26 @@ def test_the_status_names_the_swaps_that_would_undo_the_goal_and_the_inferred_bl
     assert statuses[-1].reason == (
         "B and C look alike, and may have been swapped; inferred, and not seen: A, B, C"
     )
+
+
+@pytest.mark.parametrize(("lasting", "status"), [(False, "goal_reached"), (True, "bad_perception")])
+def test_the_arm_leaves_the_view_once_before_a_floating_block_is_believed(lasting, status):
+    looks = []
+
+    def note(_, message):
+        if isinstance(message, Dispatch) and message.order.do == "look":
+            looks.append(message.step_id)
+
+    def sense(simulator):
+        frames = [replace(frame, view=View((0.4, 0.0, 1.5))) for frame in pose_sensor(simulator)]
+        for frame in frames if lasting or not looks else ():
+            (x, y, z), turn = frame.poses["A"]
+            frame.poses["A"] = Pose((x, y, z + 0.02), turn)
+        return frames
+
+    scenario = parse_scenario("start: [[A], [B]]\ngoal: [[B, A]]")
+    report = Episode(scenario, perception=Perception(sense), observers=[note]).run()
+    assert (report.status, len(set(looks))) == (status, 1)
 
 
 def test_a_perception_is_chosen_by_name():

@@ -366,6 +366,8 @@ class Chooser:
             needed = [block for block in needed if block in scene.poses]
         if look := (yield from self._look_at(scene, needed)):
             return look
+        if self._repairs and (call := self.observer.second_look(scene, needed)):
+            return Choice(call)
         if repair := self._replanner.preparation(scene, goal, needed):
             return self._repair(scene, repair)
         self.progress.abandon()

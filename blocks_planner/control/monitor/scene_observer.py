@@ -136,6 +136,16 @@ class SceneObserver:
         label = f"move {where}: {', '.join(sorted(blocks)[:4])} cannot be seen"
         return SkillCall("look", label=label, viewpoint=self._looks)
 
+    def second_look(self, scene: Scene, blocks: Iterable[str]) -> SkillCall | None:
+        """Where to move the arm before an impossible pose of one of ``blocks`` is believed.
+
+        A camera can misjudge a block that the arm half hides.
+        """
+        doubts = [scene.implausible[block] for block in blocks if block in scene.implausible]
+        if not doubts or scene.view is None or scene.held or self._looks:
+            return None
+        return SkillCall("look", label=f"move out of the camera's view: {doubts[0]}", viewpoint=0)
+
     def in_the_way(self, scene: Scene) -> bool:
         """Whether the hand is still among the blocks."""
         tool, reach = self._belief.chain.tool(self._belief.q)[0, :3, 3], AMONG * scene.size
