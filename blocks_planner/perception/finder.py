@@ -166,7 +166,7 @@ class Finder:
             lyings = [way for way, expected in wanted.items() if area > _least(way, expected)]
             if not lyings:
                 break
-            tries = []
+            tries: list[tuple[Sample, list[Fit]]] = []
             for parts in self._parts(segment, pixels, lyings, several, any(wanted.values())):
                 tries = []
                 for part, tumbled in parts:
