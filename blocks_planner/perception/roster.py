@@ -174,12 +174,14 @@ class Roster:
         near = np.array([[min(entry.solid.edges) / 2] for entry in entries])
         stays = distances([e.place.position if e.place else None for e in entries], boxes) < near
         costs = np.array([[self._moving(name)] for name in self.entries])
-        costs = costs + PER_METRE * distances([e.last for e in entries], boxes).clip(max=1.0)
+        gaps = distances([entry.last for entry in entries], boxes)
+        costs = costs + PER_METRE * gaps.clip(max=1.0)
         costs[distances([entry.told for entry in entries], boxes) < near] = TOLD
         for row, (name, entry) in enumerate(self.entries.items()):
             if unidentified([name]):
                 # What was seen elsewhere while this lay covered is another block.
-                costs[np.ix_([e.rested > entry.arrived for e in entries], stays[row])] += HIDDEN
+                there = gaps[row] < near[row]
+                costs[np.ix_([e.rested >= entry.arrived for e in entries], there)] += HIDDEN
         costs[:, [block.inferred for block in blocks]] = _NEVER
         return np.where(stays, 0.0, costs)
 

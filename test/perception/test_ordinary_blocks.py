@@ -233,3 +233,13 @@ def test_blocks_are_expected_in_the_world_although_the_table_is_off(stage, error
     detector.expect({name: pose.position for name, pose in reported.items()})
     found = detector.detect(camera._replace(pose=moved(lift, camera.pose)), *images)
     assert_near(found, reported, 0.004)
+
+
+def test_the_block_under_a_carried_one_does_not_get_its_name(stage):
+    colours = dict.fromkeys("AB", RED)
+    detector = Detector(colours, SIZE)
+    stage.arrange(tower("AB", 0.54, 0.0), colours=colours)
+    (top,) = detector.detect(*stage.shoot(ABOVE)).keys() - {"?1"}
+    detector.carry(top)
+    stage.arrange(tower("A", 0.54, 0.0), colours=colours)
+    assert detector.detect(*stage.shoot(ABOVE)).keys() == colours.keys() - {top}
