@@ -31,6 +31,8 @@ TOLD, HELD, LEFT, STRAYED, NEW, HIDDEN, PER_METRE = -0.01, 0.0, 0.03, 0.06, 0.09
 """What a name costs for a block that is not in the name's place, as a difference of colour: if it
 is where the name was told to be; if the name is in the hand, has left its place, was told to be
 elsewhere, has never been seen, or has a place that is hidden; and more by the distance."""
+STAYED = 0.25
+"""The share of its width by which a block that has not moved may be seen off its place."""
 _NEVER = 1e3
 
 
@@ -52,9 +54,9 @@ class Entry:
     rested: int = 0
     arrived: int = 0
 
-    def is_at(self, position: Vector | None, block: Block) -> bool:
-        """Whether ``block`` is so near that no other block could be at ``position``."""
-        near = min(self.solid.edges) / 2
+    def is_at(self, position: Vector | None, block: Block, share: float = 0.5) -> bool:
+        """Whether ``block`` is within that ``share`` of its width, as no second block can be."""
+        near = min(self.solid.edges) * share
         return position is not None and math.dist(position, block.box.position) < near
 
 
@@ -198,11 +200,14 @@ class Roster:
     def _note_move(self, name: str, block: Block, alike: Iterable[str]) -> None:
         """If it has moved unaided, it may be any of those that arrived since it was last seen."""
         entry = self.entries[name]
-        places = entry.place.position if entry.place else None, entry.told
-        accounted = name == self.held or any(entry.is_at(place, block) for place in places)
-        if block.resting and entry.rested and not accounted:
+        place = entry.place.position if entry.place else None
+        accounted = name == self.held or entry.is_at(entry.told, block)
+        if block.resting and entry.rested and not (accounted or entry.is_at(place, block, STAYED)):
+            # One that has only shifted may be the held block, which fell and knocked it away.
+            dropped = self.held if entry.is_at(place, block) else None
             for other in alike:
-                if self.entries[other].arrived > entry.rested and not unidentified([other]):
+                arrived = self.entries[other].arrived > entry.rested or other == dropped
+                if arrived and not unidentified([other]):
                     self.mixups.add((min(name, other), max(name, other)))
             entry.arrived = self._frame
 

@@ -189,6 +189,16 @@ def test_alike_blocks_that_move_at_once_may_have_swapped(stage, steps, mixups):
     assert detector.view(ABOVE).mixups == mixups
 
 
+@pytest.mark.parametrize(("shift", "mixups"), [(0.014, (("A", "B"),)), (0.0, ())])
+def test_a_dropped_block_may_have_taken_the_place_of_an_alike_one(stage, shift, mixups):
+    poses, colours = tower("A", 0.44, -0.1) | tower("B", 0.5, 0.1), dict.fromkeys("AB", RED)
+    detector = tracking(stage, poses, colours)
+    detector.carry("A")
+    stage.arrange(tower("A", 0.5, 0.02) | tower("B", 0.5 + shift, 0.1), colours=colours)
+    detector.detect(*stage.shoot(ABOVE))
+    assert detector.view(ABOVE).mixups == mixups
+
+
 def test_the_arms_word_keeps_alike_blocks_apart_and_says_what_a_top_covers(stage):
     poses, colours = tower("A", 0.44, -0.1) | tower("B", 0.5, 0.1), dict.fromkeys("AB", RED)
     detector = tracking(stage, poses, colours)
