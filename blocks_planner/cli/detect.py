@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -24,6 +25,8 @@ from blocks_planner.perception.scene import ground
 from blocks_planner.perception.snapshot import Crop, Snapshot, snapshot, top_pixel
 
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
+SQUARE = 0.15
+"""The share by which the focal lengths may differ. More means numbers in another order."""
 T = TypeVar("T")
 
 
@@ -101,6 +104,11 @@ def main(args: Namespace) -> int:
         _save(overlay(found.camera, colour, found.blocks), args.picture)
     result = _described(found)
     print(json.dumps(result) if args.json else _text(result))
+    if not found.blocks:
+        height = f"the table seems to be {found.camera.pose.position[2]:.3f} m away"
+        print(
+            f"{height}; if that is wrong, set --depth-unit, or else check --size", file=sys.stderr
+        )
     if args.arm and not args.json:
         print(f"the camera is at about {pose_text(found.camera.pose)}")
     return 0
@@ -130,7 +138,7 @@ def _arm(args: Namespace) -> Array | None:
 
 def _camera(intrinsics: list[float], width: int, height: int) -> Camera:
     fx, fy, cx, cy = intrinsics
-    if not (width / 10 < fx < math.inf and fx / 2 < fy < 2 * fx):
+    if not (width / 10 < fx < math.inf and abs(fy - fx) < SQUARE * fx):
         raise InputError("--intrinsics begins with two focal lengths in pixels, such as 910 910")
     if not (0 < cx < width and 0 < cy < height):
         raise InputError(
@@ -190,7 +198,7 @@ def _text(result: dict[str, Any]) -> str:
     blocks, height = result["blocks"], result["camera"]["position"][2]
     lines = [f"the table is {height:.3f} m below the camera; blocks found: {len(blocks)}"]
     if not blocks:
-        return f"{lines[0]}\nif that height is wrong, set --depth-unit; else check --size"
+        return lines[0]
     row = "{:10} {:>17} {:>7} {:>7} {:>6} {:>11}  {}".format
     lines.append(row("block", "size", "x", "y", "z", "pixel", ""))
     for name, block in blocks.items():

@@ -51,6 +51,8 @@ def main(args: Namespace) -> int:
     if trial.scenario is not None and trial.scenario.task is not None:
         for warning in trial.scenario.task.problem.warnings:
             print(f"warning: {warning}", file=sys.stderr)
+    if args.calibrate and not args.json:
+        console.print("the arm runs calibrate first")
     with outputs.Outputs(args, trial) as watching:
         if args.ros:
             from blocks_planner.ros.episode import play

@@ -98,6 +98,7 @@ def test_the_picture_outlines_the_blocks_and_replaces_no_file_unasked(folder, im
         ("d.png", "d.png --arm default --joints 0 1", "one for each of"),
         ("d.png", "d.png --arm default", "does not show the arm"),
         ("700 700", "0 nan", "two focal lengths"),
+        ("700 159.5", "500 159.5", "two focal lengths"),
         ("159.5", "640", "another resolution"),
         ("d.png", "d.png --crop 0 0 640 480", "part of the 320x240 image"),
         ("d.png", "d.png --picture out.txt", ".png or a .jpg"),
@@ -106,6 +107,12 @@ def test_the_picture_outlines_the_blocks_and_replaces_no_file_unasked(folder, im
 def test_bad_input_is_named(folder, capsys, old, new, words):
     assert main(["detect", *USUAL.replace(old, new).split()]) == 2
     assert words in capsys.readouterr().err
+
+
+def test_json_without_blocks_comes_with_advice(folder, capsys):
+    assert main(["detect", *f"c.png d.png {LENS} --size 0.2 --json".split()]) == 0
+    out, err = capsys.readouterr()
+    assert not json.loads(out)["blocks"] and "--depth-unit" in err
 
 
 def test_the_arm_gives_the_cameras_pose_and_the_blocks_places(tmp_path, detect):
