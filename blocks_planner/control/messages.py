@@ -62,7 +62,7 @@ class Joints(Message):
 
 @dataclass(frozen=True)
 class Scaling(Message):
-    """The speed scaling of the arm's controller, where that tells. It is 0 in a safeguard stop."""
+    """The speed scaling that the arm's controller reports. It is 0 in a safeguard stop."""
 
     factor: float
 

@@ -315,9 +315,11 @@ class CellLearner:
 
     def _kept(self, tie: Tie, before: Tie, axis: int) -> Measurement:
         fit, kept = self.fit, tie.offset(axis) - before.offset(axis)
+        if not before.closing:
+            return kept
         off_centre = [fit.error(before.offset(0)), fit.error(before.offset(1))]
         slide = SLIDE * math.hypot(*off_centre, SIGMAS * fit.sigmas(before.sighting.position)[0])
-        return kept._replace(sigma=math.hypot(kept.sigma, slide * before.closing))
+        return kept._replace(sigma=math.hypot(kept.sigma, slide))
 
     def _look_at_table(self, held: str | None) -> None:
         tracks = self._belief.tracker.tracks
